@@ -1,0 +1,209 @@
+//! Records a program, folding constants as it goes.
+
+use crate::*;
+
+/// A program being recorded.
+#[derive(Debug)]
+pub struct Builder {
+    program: Program,
+    /// Blocks in the order in which they were first entered.
+    order: Vec<usize>,
+    entered: Vec<bool>,
+    /// `None` in code that cannot be reached.
+    current: Option<usize>,
+}
+
+impl Builder {
+    /// Starts an empty kernel, inside its entry block.
+    pub fn new(name: &'static str, target: Target, threads: usize) -> Self {
+        let program = Program {
+            name,
+            target,
+            threads,
+            resident_blocks: None,
+            parameters: 0,
+            registers: 0,
+            shared_bytes: 0,
+            blocks: vec![Block::default()],
+            faults: Vec::new(),
+        };
+        Self {
+            program,
+            order: vec![0],
+            entered: vec![true],
+            current: Some(0),
+        }
+    }
+
+    /// What has been recorded so far.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The block that instructions go to, unless this code cannot be reached.
+    pub fn current(&self) -> Option<usize> {
+        self.current
+    }
+
+    /// Makes a block, which takes its place in the program when it is first entered.
+    pub fn block(&mut self) -> usize {
+        self.program.blocks.push(Block::default());
+        self.entered.push(false);
+        self.entered.len() - 1
+    }
+
+    /// Appends to `block` from now on.
+    pub fn enter(&mut self, block: usize) {
+        if !std::mem::replace(&mut self.entered[block], true) {
+            self.order.push(block);
+        }
+        self.current = Some(block);
+    }
+
+    /// Leaves the current block open, to be entered again later.
+    pub fn suspend(&mut self) -> Option<usize> {
+        self.current.take()
+    }
+
+    /// Ends the current block.
+    pub fn leave(&mut self, exit: Exit) {
+        if let Some(block) = self.suspend() {
+            self.program.blocks[block].exit = exit;
+        }
+    }
+
+    /// Makes a register.
+    pub fn register(&mut self, ty: Ty) -> Register {
+        let index = self.program.registers as u32;
+        self.program.registers += 1;
+        Register { index, ty }
+    }
+
+    /// Appends an instruction.
+    pub fn push(&mut self, instruction: Instruction, line: Line) {
+        if let Some(block) = self.current {
+            self.program.blocks[block].code.push((instruction, line));
+        }
+    }
+
+    /// Appends an instruction that writes one new register.
+    pub fn produce(
+        &mut self,
+        ty: Ty,
+        line: Line,
+        instruction: impl FnOnce(Register) -> Instruction,
+    ) -> Operand {
+        let out = self.register(ty);
+        self.push(instruction(out), line);
+        out.into()
+    }
+
+    /// Copies `value` to `out`.
+    pub fn assign(&mut self, out: Register, value: Operand, line: Line) {
+        let (op, inputs) = (Op::Move, [value][..].into());
+        self.push(Instruction::Compute { out, op, inputs }, line);
+    }
+
+    /// Gives the result of `op`, of type `ty`. That may be a constant or one of the inputs, so no
+    /// input may be assigned again while the result is in use.
+    pub fn compute(&mut self, op: Op, ty: Ty, inputs: &[Operand], line: Line) -> Operand {
+        if let Some(result) = fold(op, ty, inputs) {
+            return result;
+        }
+        let (op, inputs) = match (op, inputs) {
+            // The driver would call its 64-bit division routine for these.
+            (Op::Div | Op::Rem, &[value, Operand::Constant(Ty::U32 | Ty::U64, by)])
+                if by.is_power_of_two() =>
+            {
+                match op {
+                    Op::Div => (Op::Shr, [value, by.ilog2().into()][..].into()),
+                    _ => (Op::And, [value, Operand::of(ty, by - 1)][..].into()),
+                }
+            }
+            _ => (op, inputs.into()),
+        };
+        self.produce(ty, line, |out| Instruction::Compute { out, op, inputs })
+    }
+
+    /// Reads the next slot of the launch.
+    pub fn parameter(&mut self, ty: Ty, line: Line) -> Operand {
+        let slot = self.program.parameters as u32;
+        self.program.parameters += 1;
+        self.produce(ty, line, |out| Instruction::Parameter { out, slot })
+    }
+
+    /// Sets shared memory aside and gives its address. `align` is at most 128.
+    pub fn shared(&mut self, bytes: usize, align: usize, line: Line) -> Operand {
+        let start = self.program.shared_bytes.checked_next_multiple_of(align);
+        let start = start.unwrap_or(usize::MAX);
+        self.program.shared_bytes = start.saturating_add(bytes);
+        let which = Special::SharedBase;
+        let base = self.produce(Ty::U32, line, |out| Instruction::Special { out, which });
+        self.compute(Op::Add, Ty::U32, &[base, (start as u32).into()], line)
+    }
+
+    /// Reports `fault` here.
+    pub fn fault(&mut self, fault: Fault) {
+        if self.current.is_none() {
+            return;
+        }
+        let faults = &mut self.program.faults;
+        let index = faults.iter().position(|known| *known == fault);
+        let index = index.unwrap_or_else(|| {
+            faults.push(fault);
+            faults.len() - 1
+        }) as u32;
+        self.push(Instruction::Fault { index }, fault.line);
+    }
+
+    /// The finished program, with its blocks in source order and without unused results.
+    pub fn finish(self) -> Program {
+        let Self {
+            mut program, order, ..
+        } = self;
+        let mut place = vec![0; program.blocks.len()];
+        for (new, &old) in order.iter().enumerate() {
+            place[old] = new;
+        }
+        let renumbered = order.iter().map(|&old| {
+            let mut block = std::mem::take(&mut program.blocks[old]);
+            block.exit = match block.exit {
+                Exit::Return => Exit::Return,
+                Exit::Jump(to) => Exit::Jump(place[to]),
+                Exit::Branch(test, yes, no) => Exit::Branch(test, place[yes], place[no]),
+            };
+            block
+        });
+        program.blocks = renumbered.collect();
+        prune::unused_results(&mut program);
+        program
+    }
+}
+
+/// The result of `op`, where constants among its inputs decide it.
+fn fold(op: Op, ty: Ty, inputs: &[Operand]) -> Option<Operand> {
+    use Operand::Constant;
+    if inputs.iter().all(|input| input.known().is_some()) {
+        let bits = |at: usize| inputs.get(at).and_then(|it| it.known()).unwrap_or(0);
+        let result = evaluate(op, inputs[0].ty(), ty, [bits(0), bits(1), bits(2)]);
+        return Some(Constant(ty, result));
+    }
+    match (op, inputs) {
+        (Op::Cast | Op::Bitcast, &[value]) if value.ty() == ty => Some(value),
+        (Op::Select, &[yes, no, Constant(_, test)]) => Some(if test != 0 { yes } else { no }),
+        (Op::Select, &[yes, no, _]) if yes == no => Some(yes),
+        _ if inputs[0].ty().is_float() => None,
+        (Op::Sub | Op::Shl | Op::Shr, &[value, Constant(_, 0)])
+        | (Op::Div, &[value, Constant(_, 1)]) => Some(value),
+        (_, &[value, constant @ Constant(_, bits)] | &[constant @ Constant(_, bits), value]) => {
+            match (op, bits) {
+                (Op::Add | Op::Or | Op::Xor, 0) | (Op::Mul, 1) => Some(value),
+                (Op::And | Op::Mul, 0) => Some(constant),
+                (Op::And, _) if bits == ty.mask() => Some(value),
+                (Op::Or, _) if bits == ty.mask() => Some(constant),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}

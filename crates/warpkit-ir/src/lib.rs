@@ -1,0 +1,17 @@
+//! The instructions that warpkit's tracer records, its simulator runs and its printer turns into PTX.
+//!
+//! This crate is internal to warpkit and changes with it.
+
+mod builder;
+mod evaluate;
+mod instruction;
+mod operand;
+mod program;
+mod prune;
+pub mod ptx;
+
+pub use builder::Builder;
+pub use evaluate::evaluate;
+pub use instruction::*;
+pub use operand::*;
+pub use program::*;

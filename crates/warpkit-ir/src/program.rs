@@ -1,0 +1,84 @@
+//! A whole kernel: basic blocks over mutable registers.
+
+use crate::{Instruction, Operand};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    panic::Location,
+};
+
+/// A line of device code.
+pub type Line = &'static Location<'static>;
+
+/// The instructions that a program may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// Those of sm_75, which every supported GPU runs.
+    Portable,
+    /// Also those that sm_90 added.
+    Hopper,
+}
+
+/// A way in which device code can fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fault {
+    /// What went wrong.
+    pub cause: &'static str,
+    /// Where.
+    pub line: Line,
+}
+
+/// How a basic block ends. Blocks are named by their index.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Exit {
+    /// The thread ends.
+    #[default]
+    Return,
+    /// Goes to another block.
+    Jump(usize),
+    /// Goes to the first block if the `Bool` holds, or else to the second.
+    Branch(Operand, usize, usize),
+}
+
+/// Instructions that run in sequence, each with the line that it came from.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// The instructions.
+    pub code: Vec<(Instruction, Line)>,
+    /// Where to go next.
+    pub exit: Exit,
+}
+
+/// A kernel for one block size.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The kernel's name, for messages and profilers.
+    pub name: &'static str,
+    /// The instructions that it may use.
+    pub target: Target,
+    /// Threads in a block, from 1 to 1,024.
+    pub threads: usize,
+    /// Blocks that should fit one multiprocessor, which caps the registers of a thread.
+    pub resident_blocks: Option<usize>,
+    /// The number of 8-byte slots that a launch passes.
+    pub parameters: usize,
+    /// The number of registers.
+    pub registers: usize,
+    /// Bytes of shared memory in a block.
+    pub shared_bytes: usize,
+    /// Block 0 is the entry. Blocks stand in source order: a place where paths meet comes after
+    /// all of those paths, and only the jump that closes a loop goes backwards.
+    pub blocks: Vec<Block>,
+    /// What [`Instruction::Fault`] can report.
+    pub faults: Vec<Fault>,
+}
+
+impl Program {
+    /// The non-zero word by which a GPU reports `fault`.
+    ///
+    /// It does not depend on what else was compiled, so the driver's disk cache knows the PTX again.
+    pub fn fault_code(&self, fault: Fault) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.name, fault).hash(&mut hasher);
+        hasher.finish() | 1
+    }
+}
