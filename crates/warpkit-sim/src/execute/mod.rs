@@ -1,0 +1,249 @@
+//! The interpreter: runs one warp for one time slice.
+
+mod access;
+mod collective;
+
+use crate::{
+    Finding, Launch,
+    decode::{Code, Step},
+    lanes::{Lanes, Row},
+    memory::{GlobalMemory, SHARED_BASE, SharedMemory, Threads},
+    registers::{Registers, RowId},
+    warp::{Group, Lap, Wait, Warp},
+};
+use fastrand::Rng;
+use std::sync::atomic::{Ordering, fence};
+use warpkit_ir::{Fault, Special, WARP};
+
+/// What all the blocks of a launch share.
+pub struct Machine<'a> {
+    pub code: &'a Code,
+    launch: &'a Launch<'a>,
+    global: GlobalMemory<'a>,
+    common: Vec<Row>,
+    /// Lanes update an atomic in the order of `lane ^ lane_order`, since a GPU promises none.
+    lane_order: usize,
+    pub fault: Option<Fault>,
+    /// Steps run so far.
+    pub clock: u64,
+    /// Grows whenever global memory changes, a copy starts or a block ends.
+    pub progress: u64,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(
+        code: &'a Code,
+        launch: &'a Launch<'a>,
+        global: GlobalMemory<'a>,
+        rng: &mut Rng,
+    ) -> Self {
+        Self {
+            code,
+            launch,
+            global,
+            common: code.common.clone(),
+            lane_order: rng.usize(..WARP),
+            fault: None,
+            clock: 0,
+            progress: 0,
+        }
+    }
+}
+
+/// Why a time slice ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// Its time was up, or no lane was due to run.
+    Paused,
+    /// It seems to be waiting for a change in memory.
+    Polling,
+}
+
+/// One warp, with everything that it can reach.
+pub struct Executor<'run, 'a> {
+    code: &'a Code,
+    launch: &'a Launch<'a>,
+    global: &'run GlobalMemory<'a>,
+    shared: &'run mut SharedMemory<'a>,
+    registers: Registers<'run>,
+    warp: &'run mut Warp,
+    threads: Threads,
+    lane_order: usize,
+    fault: &'run mut Option<Fault>,
+    clock: &'run mut u64,
+    progress: &'run mut u64,
+}
+
+impl<'run, 'a> Executor<'run, 'a> {
+    pub fn new(
+        machine: &'run mut Machine<'a>,
+        shared: &'run mut SharedMemory<'a>,
+        warp: &'run mut Warp,
+        private: &'run mut [Row],
+        threads: Threads,
+    ) -> Self {
+        Self {
+            code: machine.code,
+            launch: machine.launch,
+            global: &machine.global,
+            shared,
+            registers: Registers::new(&mut machine.common, private),
+            warp,
+            threads,
+            lane_order: machine.lane_order,
+            fault: &mut machine.fault,
+            clock: &mut machine.clock,
+            progress: &mut machine.progress,
+        }
+    }
+
+    /// Runs for `steps` steps, and then on to a place where lanes may pause.
+    pub fn run(mut self, steps: u64) -> Result<Stop, Finding> {
+        let deadline = self.clock.saturating_add(steps);
+        while *self.clock < deadline
+            && let Some(group) = self.warp.take_next()
+        {
+            if self.run_group(group, deadline)? == Stop::Polling {
+                return Ok(Stop::Polling);
+            }
+        }
+        Ok(Stop::Paused)
+    }
+
+    /// Runs `group` until it ends or is parked. It may be parked only where `decode::liveness`
+    /// expects a pause, because the common bank does not survive one.
+    fn run_group(&mut self, group: Group, deadline: u64) -> Result<Stop, Finding> {
+        let (code, mut at, lanes) = (self.code, group.step, group.lanes);
+        let only = (lanes != self.warp.living()).then_some(lanes);
+        let rival_step = self.warp.rival_step();
+        let wait = loop {
+            while let Step::Compute {
+                out,
+                inputs,
+                function,
+            } = code.steps[at]
+            {
+                self.registers.compute(function, out, inputs, only);
+                *self.clock += 1;
+                at += 1;
+            }
+            *self.clock += 1;
+            let flow = self.run_step(at, lanes, only);
+            match flow.map_err(|cause| code.finding(at, cause))? {
+                Flow::Next => at += 1,
+                Flow::NextOrPause => {
+                    at += 1;
+                    if *self.clock >= deadline {
+                        break Wait::Nothing;
+                    }
+                }
+                Flow::Jump(to) => {
+                    let lap = self.jump(at, to, lanes);
+                    if lap != Lap::GoOn || to >= rival_step || *self.clock >= deadline {
+                        return Ok(self.park_after(lap, to, lanes));
+                    }
+                    at = to;
+                }
+                Flow::Split(sides) => {
+                    let stops = sides.map(|(to, lanes)| {
+                        let lap = self.jump(at, to, lanes);
+                        self.park_after(lap, to, lanes)
+                    });
+                    let [Stop::Paused, Stop::Paused] = stops else {
+                        return Ok(Stop::Polling);
+                    };
+                    return Ok(Stop::Paused);
+                }
+                Flow::Wait(wait) => break wait,
+                Flow::AwaitCopy(waiting) if waiting == lanes => break Wait::Copy,
+                Flow::AwaitCopy(waiting) => {
+                    self.warp.park(at, waiting, Wait::Copy);
+                    self.warp.park(at + 1, lanes - waiting, Wait::Nothing);
+                    return Ok(Stop::Paused);
+                }
+                Flow::End => {
+                    self.warp.end(lanes);
+                    return Ok(Stop::Paused);
+                }
+            }
+        };
+        self.warp.park(at, lanes, wait);
+        Ok(Stop::Paused)
+    }
+
+    fn jump(&mut self, from: usize, to: usize, lanes: Lanes) -> Lap {
+        match to <= from {
+            true => self.warp.finish_lap(lanes),
+            false => Lap::GoOn,
+        }
+    }
+
+    fn park_after(&mut self, lap: Lap, step: usize, lanes: Lanes) -> Stop {
+        self.warp.park(step, lanes, Wait::Nothing);
+        match lap {
+            Lap::YieldToBlocks => Stop::Polling,
+            Lap::GoOn | Lap::YieldToLanes => Stop::Paused,
+        }
+    }
+
+    /// Runs step `at` for `lanes`. `only` repeats them, unless they are the whole warp.
+    #[inline(always)]
+    fn run_step(&mut self, at: usize, lanes: Lanes, only: Option<Lanes>) -> Result<Flow, String> {
+        let code = self.code;
+        match code.steps[at] {
+            Step::Compute { .. } => unreachable!("arithmetic has a loop of its own"),
+            Step::Parameter { out, ty, slot } => {
+                let values = Row::splat(self.launch.slots[slot] & ty.mask());
+                self.registers.assign(out, &values, only);
+            }
+            Step::Special { out, which } => self.special(out, which, only),
+            Step::Load(ref load) => return self.load(load, at, lanes),
+            Step::Store(ref store) => return self.store(store, at, lanes),
+            Step::Atomic(ref atomic) => return self.atomic(atomic, at, lanes),
+            Step::Fence => fence(Ordering::SeqCst),
+            Step::BlockBarrier => return Ok(Flow::Wait(Wait::Block)),
+            Step::Collective(_) if only.is_some() => return Ok(Flow::Wait(Wait::Warp)),
+            Step::Collective(collective) => self.collective(collective, lanes),
+            Step::CopyBarrierInit(barrier) => self.init_copy_barrier(barrier, at, lanes)?,
+            Step::BulkLoad(ref copy) => self.bulk_load(copy, at, lanes)?,
+            Step::CopyBarrierWait { barrier, parity } => {
+                return self.wait_for_copy(barrier, parity, at, lanes);
+            }
+            Step::Fault(fault) => *self.fault = self.fault.or(Some(fault)),
+            Step::Jump(to) => return Ok(Flow::Jump(to)),
+            Step::Branch { test, yes, no } => {
+                return Ok(match self.registers[test].votes() & lanes {
+                    Lanes::NONE => Flow::Jump(no),
+                    taken if taken == lanes => Flow::Jump(yes),
+                    taken => Flow::Split([(yes, taken), (no, lanes - taken)]),
+                });
+            }
+            Step::Return => return Ok(Flow::End),
+        }
+        Ok(Flow::Next)
+    }
+
+    fn special(&mut self, out: RowId, which: Special, only: Option<Lanes>) {
+        let values = match which {
+            Special::Thread => Row::from_fn(|lane| self.threads.index(lane) as u64),
+            Special::Block => Row::splat(self.threads.block.into()),
+            Special::Blocks => Row::splat(self.launch.blocks.into()),
+            Special::SharedBase => Row::splat(SHARED_BASE as u64),
+        };
+        self.registers.assign(out, &values, only);
+    }
+}
+
+/// Where the running lanes go after a step.
+enum Flow {
+    Next,
+    /// Others may run first, to see the effect of an atomic access before what follows it.
+    NextOrPause,
+    Jump(usize),
+    Split([(usize, Lanes); 2]),
+    /// They stay at this step.
+    Wait(Wait),
+    /// These stay at this step, and any others go on.
+    AwaitCopy(Lanes),
+    End,
+}

@@ -1,0 +1,134 @@
+//! Sets of lanes, and rows that hold one value for each lane.
+
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+use warpkit_ir::WARP;
+
+/// Some of a warp's lanes. It iterates from the lowest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Lanes(pub u32);
+
+impl Lanes {
+    pub const NONE: Self = Self(0);
+
+    /// The first `count` lanes, or all if there are fewer. `count` is not zero.
+    pub fn first(count: usize) -> Self {
+        Self(u32::MAX >> WARP.saturating_sub(count))
+    }
+
+    pub fn only(lane: usize) -> Self {
+        Self(1 << lane)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn contains(self, lane: usize) -> bool {
+        self.0 >> lane & 1 != 0
+    }
+
+    /// The lowest lane of a set that is not empty.
+    pub fn lowest(self) -> usize {
+        // The remainder spares every caller a bounds check.
+        self.0.trailing_zeros() as usize % WARP
+    }
+}
+
+impl Iterator for Lanes {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lane = (!self.is_empty()).then(|| self.lowest())?;
+        self.0 &= self.0 - 1;
+        Some(lane)
+    }
+}
+
+impl BitAnd for Lanes {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl BitOr for Lanes {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Lanes {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+impl Sub for Lanes {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+/// One register of a whole warp.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(64))]
+pub struct Row(pub [u64; WARP]);
+
+impl Row {
+    pub const ZERO: Self = Self::splat(0);
+
+    pub const fn splat(bits: u64) -> Self {
+        Self([bits; WARP])
+    }
+
+    #[inline(always)]
+    pub fn from_fn(value_of: impl FnMut(usize) -> u64) -> Self {
+        Self(std::array::from_fn(value_of))
+    }
+
+    /// The lanes whose `Bool` holds.
+    pub fn votes(&self) -> Lanes {
+        vectorised(
+            #[inline(always)]
+            || {
+                let bits = (0..WARP).map(|lane| (self.0[lane] & 1) << lane);
+                Lanes(bits.fold(0, BitOr::bitor) as u32)
+            },
+        )
+    }
+
+    /// Takes the values of `lanes` from `source`, and keeps the rest.
+    pub fn blend(&mut self, source: &Self, lanes: Lanes) {
+        for lane in lanes {
+            self.0[lane] = source.0[lane];
+        }
+    }
+}
+
+/// Whether the processor has the features that this crate's `target_feature` functions enable.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn has_wide_vectors() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
+}
+
+/// Runs `work`, compiled for wide vectors if the processor has them.
+#[inline(always)]
+fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if has_wide_vectors() {
+        #[target_feature(enable = "avx2,fma")]
+        fn wide<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the processor has these features.
+        return unsafe { wide(work) };
+    }
+    work()
+}

@@ -1,0 +1,135 @@
+//! Bulk copies and their barriers.
+
+use crate::support::*;
+use warpkit_ir::*;
+use warpkit_sim::Kernel;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Bug {
+    None,
+    NoInit,
+    NoBarrierAfterInit,
+    OnlyOneWaits,
+    NoBarrierBeforeRefill,
+    StaleParity,
+    NoCopy,
+    OddSize,
+}
+
+fn start_copy(k: &mut Writer, to: Operand, from: Address, bytes: u32, barrier: Address) {
+    let (to, bytes) = (to.into(), bytes.into());
+    k.push(Instruction::BulkLoad {
+        to,
+        from,
+        bytes,
+        barrier,
+    });
+}
+
+/// Reverses each of four tiles of 64 items in place, through one buffer.
+fn reverse_tiles(bug: Bug) -> Kernel {
+    kernel(64, |k| {
+        let (items, tile, barrier) = (k.global(), k.shared(256), k.shared(8).into());
+        if bug != Bug::NoInit {
+            k.in_thread(0, |k| k.push(Instruction::CopyBarrierInit { barrier }));
+        }
+        if bug != Bug::NoBarrierAfterInit {
+            k.barrier();
+        }
+        k.times(int(4), |k, lap| {
+            let from = k.item(items, lap, 256);
+            let bytes = if bug == Bug::OddSize { 248 } else { 256 };
+            if bug != Bug::NoCopy {
+                k.in_thread(0, |k| start_copy(k, tile, from, bytes, barrier));
+            }
+            let parity = k.op(Op::And, lap, u32::from(bug != Bug::StaleParity));
+            let wait = |k: &mut Writer| k.push(Instruction::CopyBarrierWait { barrier, parity });
+            match bug {
+                Bug::OnlyOneWaits => k.in_thread(0, wait),
+                _ => wait(k),
+            }
+            let mirror = k.op(Op::Xor, k.thread, 63u32);
+            let value = k.get(tile, mirror);
+            k.set(from.base, k.thread, value);
+            if bug != Bug::NoBarrierBeforeRefill {
+                k.barrier();
+            }
+        });
+    })
+}
+
+#[test]
+fn a_correct_pipeline_passes() {
+    let expected = (0..256).map(|it| it ^ 63);
+    gives(
+        &reverse_tiles(Bug::None),
+        1,
+        || [Buffer::of(0..256)],
+        expected,
+    );
+}
+
+#[test]
+fn each_bug_in_the_pipeline_is_found() {
+    for (bug, words) in [
+        (Bug::NoInit, "init"),
+        (Bug::NoBarrierAfterInit, "init"),
+        (Bug::NoBarrierBeforeRefill, "starts a bulk copy into"),
+        (Bug::NoCopy, "deadlock"),
+        (Bug::OddSize, "misaligned"),
+    ] {
+        finds(&reverse_tiles(bug), words);
+    }
+    // The schedule decides which check meets these first.
+    finds(&reverse_tiles(Bug::OnlyOneWaits), "shared memory");
+    finds(&reverse_tiles(Bug::StaleParity), "copy");
+}
+
+#[test]
+fn a_copy_reads_its_source() {
+    let kernel = reverse_tiles(Bug::None);
+    finding(
+        run(&kernel, 1, &mut [Buffer::unwritten(256)], 0),
+        "unwritten",
+    );
+    finding(
+        run(&kernel, 1, &mut [Buffer::zeros(255)], 0),
+        "out of bounds",
+    );
+}
+
+/// Thread 0 starts `copies` copies and may wait. After a block barrier, all may read.
+fn copy_then_barrier(copies: usize, waits: bool, reads: bool) -> Kernel {
+    kernel(64, |k| {
+        let (from, tile, barrier) = (k.global().into(), k.shared(256), k.shared(8).into());
+        k.in_thread(0, |k| {
+            k.push(Instruction::CopyBarrierInit { barrier });
+            (0..copies).for_each(|_| start_copy(k, tile, from, 256, barrier));
+            if waits {
+                let parity = int(0);
+                k.push(Instruction::CopyBarrierWait { barrier, parity });
+            }
+        });
+        k.barrier();
+        if reads {
+            k.get(tile, k.thread);
+        }
+    })
+}
+
+#[test]
+fn a_block_barrier_passes_on_one_threads_wait() {
+    gives(
+        &copy_then_barrier(1, true, true),
+        1,
+        || [Buffer::of(0..64)],
+        0..64,
+    );
+    finds(&copy_then_barrier(1, false, true), "without having waited");
+}
+
+#[test]
+fn every_copy_is_waited_for() {
+    finds(&copy_then_barrier(1, false, false), "no thread waited");
+    finds(&copy_then_barrier(2, true, false), "its last bulk copy");
+}
