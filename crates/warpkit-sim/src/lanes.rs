@@ -9,6 +9,7 @@ pub struct Lanes(pub u32);
 
 impl Lanes {
     pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u32::MAX);
 
     /// The first `count` lanes, or all if there are fewer. `count` is not zero.
     pub fn first(count: usize) -> Self {
@@ -25,6 +26,28 @@ impl Lanes {
 
     pub fn contains(self, lane: usize) -> bool {
         self.0 >> lane & 1 != 0
+    }
+
+    /// Visits each lane. Unlike the iterator, it unrolls or vectorises for a whole warp.
+    #[inline(always)]
+    pub fn each(self, mut visit: impl FnMut(usize)) {
+        if self == Self::ALL {
+            for lane in 0..WARP {
+                visit(lane);
+            }
+        } else {
+            for lane in self {
+                visit(lane);
+            }
+        }
+    }
+
+    /// The lowest lane for which `test` holds, fastest when there is none.
+    #[inline(always)]
+    pub fn search(mut self, test: impl Fn(usize) -> bool) -> Option<usize> {
+        let mut any = false;
+        self.each(|lane| any |= test(lane));
+        any.then(|| self.find(|&lane| test(lane)))?
     }
 
     /// The lowest lane of a set that is not empty.
@@ -88,8 +111,12 @@ impl Row {
     }
 
     #[inline(always)]
-    pub fn from_fn(value_of: impl FnMut(usize) -> u64) -> Self {
-        Self(std::array::from_fn(value_of))
+    pub fn from_fn(value_of: impl Fn(usize) -> u64) -> Self {
+        let mut row = Self::ZERO;
+        for lane in 0..WARP {
+            row.0[lane] = value_of(lane);
+        }
+        row
     }
 
     /// The lanes whose `Bool` holds.
@@ -105,9 +132,19 @@ impl Row {
 
     /// Takes the values of `lanes` from `source`, and keeps the rest.
     pub fn blend(&mut self, source: &Self, lanes: Lanes) {
-        for lane in lanes {
-            self.0[lane] = source.0[lane];
+        const FEW: u32 = 4;
+        if lanes.0.count_ones() <= FEW {
+            return lanes.for_each(|lane| self.0[lane] = source.0[lane]);
         }
+        vectorised(
+            #[inline(always)]
+            || {
+                *self = Self::from_fn(|lane| {
+                    let take = (u64::from(lanes.0) >> lane & 1).wrapping_neg();
+                    source.0[lane] & take | self.0[lane] & !take
+                });
+            },
+        );
     }
 }
 

@@ -65,8 +65,12 @@ impl Executor<'_, '_> {
             self.registers[atomic.value],
             self.registers[atomic.expected],
         );
-        let update = |lane: usize, old| updated(atomic, old, values.0[lane], expected.0[lane]);
-        let changed = memory.update(self.lane_order, update, &mut self.registers[atomic.out]);
+        let changed = memory.update(
+            self.lane_order,
+            #[inline(always)]
+            |lane, old| updated(atomic, old, values.0[lane], expected.0[lane]),
+            &mut self.registers[atomic.out],
+        );
         if !changed {
             self.warp.note_poll(at);
         }

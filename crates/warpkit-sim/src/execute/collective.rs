@@ -35,7 +35,7 @@ impl Executor<'_, '_> {
 }
 
 fn shuffle(mode: Shuffle, mut values: Row, by: &Row, lanes: Lanes) -> Row {
-    for absent in Lanes::first(WARP) - lanes {
+    for absent in Lanes::ALL - lanes {
         values.0[absent] = GARBAGE;
     }
     match mode {

@@ -117,17 +117,9 @@ impl<'run, 'a> Executor<'run, 'a> {
         let only = (lanes != self.warp.living()).then_some(lanes);
         let rival_step = self.warp.rival_step();
         let wait = loop {
-            while let Step::Compute {
-                out,
-                inputs,
-                function,
-            } = code.steps[at]
-            {
-                self.registers.compute(function, out, inputs, only);
-                *self.clock += 1;
-                at += 1;
-            }
-            *self.clock += 1;
+            let end = run_arithmetic(&code.steps, at, &mut self.registers, only);
+            *self.clock += (end - at) as u64 + 1;
+            at = end;
             let flow = self.run_step(at, lanes, only);
             match flow.map_err(|cause| code.finding(at, cause))? {
                 Flow::Next => at += 1,
@@ -232,6 +224,28 @@ impl<'run, 'a> Executor<'run, 'a> {
         };
         self.registers.assign(out, &values, only);
     }
+}
+
+/// Runs the steps from `at` that only compute, and gives the first that does more.
+///
+/// Most steps do, and out of line this loop keeps its state in the host's registers.
+#[inline(never)]
+fn run_arithmetic(
+    steps: &[Step],
+    mut at: usize,
+    registers: &mut Registers,
+    only: Option<Lanes>,
+) -> usize {
+    while let Step::Compute {
+        out,
+        inputs,
+        function,
+    } = steps[at]
+    {
+        registers.compute(function, out, inputs, only);
+        at += 1;
+    }
+    at
 }
 
 /// Where the running lanes go after a step.

@@ -64,7 +64,10 @@ impl<'r> Admitted<'r> {
     /// Replaces each lane's number by `new(lane, old)`, in the order of `lane ^ order`, and gives
     /// the old ones. Says whether memory changed.
     pub fn update(&self, order: usize, new: impl Fn(usize, u64) -> u64, olds: &mut Row) -> bool {
-        for_width!(self.request.bytes, self.update_words(order, &new, olds))
+        match self.request.bytes {
+            4 => self.update_words::<u32>(order, new, olds),
+            _ => self.update_words::<u64>(order, new, olds),
+        }
     }
 
     /// Copies the bytes of one lane's request to those of `target`, which lie in another memory.
@@ -83,29 +86,29 @@ impl<'r> Admitted<'r> {
 
     fn load_words<W: Word>(&self, index: usize, out: &mut Row) {
         assert!((index + 1) * size_of::<W>() <= self.request.bytes);
-        for lane in self.request.lanes {
+        self.request.lanes.each(|lane| {
             // SAFETY: the word lies within the lane's admitted bytes, and is aligned as they are.
             out.0[lane] = unsafe { W::load(self.pointer::<W>(lane).add(index), self.is_atomic) };
-        }
+        });
     }
 
     fn store_words<W: Word>(&self, index: usize, values: &Row) -> bool {
         assert!(self.request.kind.writes() && (index + 1) * size_of::<W>() <= self.request.bytes);
         let mut changed = false;
-        for lane in self.request.lanes {
+        self.request.lanes.each(|lane| {
             // SAFETY: as in `load_words`, and the bytes were admitted for writing.
             changed |= unsafe {
                 let word = self.pointer::<W>(lane).add(index);
                 W::store(word, self.is_atomic, values.0[lane])
             };
-        }
+        });
         changed
     }
 
     fn update_words<W: Word>(
         &self,
         order: usize,
-        new: &impl Fn(usize, u64) -> u64,
+        new: impl Fn(usize, u64) -> u64,
         olds: &mut Row,
     ) -> bool {
         assert!(self.request.kind.writes() && size_of::<W>() == self.request.bytes);
@@ -114,7 +117,14 @@ impl<'r> Admitted<'r> {
         for lane in lanes.filter(|&lane| self.request.lanes.contains(lane)) {
             let word = self.pointer::<W>(lane);
             // SAFETY: the word is the lane's admitted bytes, which are writable.
-            let (old, differs) = unsafe { W::update(word, self.is_atomic, |old| new(lane, old)) };
+            let (old, differs) = unsafe {
+                W::update(
+                    word,
+                    self.is_atomic,
+                    #[inline(always)]
+                    |old| new(lane, old),
+                )
+            };
             olds.0[lane] = old;
             changed |= differs;
         }

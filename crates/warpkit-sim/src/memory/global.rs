@@ -32,6 +32,9 @@ impl<'a> GlobalMemory<'a> {
 
     /// Checks neighbouring lanes together as long as their bytes adjoin or coincide.
     fn admit_stretches(&self, request: &Request) -> bool {
+        if let Some(stretch) = request.as_one_stretch() {
+            return request.is_aligned(0) && self.admit_bytes(request, stretch);
+        }
         let mut stretch = request.range(request.lanes.lowest());
         let mut is_aligned = request.is_aligned(request.lanes.lowest());
         for lane in request.lanes {

@@ -4,6 +4,7 @@
 //! [`Admitted`], which is the only way to move bytes.
 
 mod admitted;
+mod cells;
 mod copies;
 mod global;
 mod races;

@@ -3,7 +3,8 @@
 //! A clock ticks at every barrier, and each cell remembers who accessed it when. Two accesses of
 //! each class are enough: if several threads are unordered, any newcomer races with one of two.
 
-use super::{Kind, Request, shared::Cells};
+use super::{Kind, Request, cells::Footprint};
+use crate::lanes::Lanes;
 use warpkit_ir::WARP;
 
 const STEP_BITS: u32 = 22;
@@ -11,20 +12,28 @@ const STEP_BITS: u32 = 22;
 /// The longest program whose steps a record can name.
 pub const MAX_STEPS: usize = 1 << STEP_BITS;
 
-/// An earlier access to a cell. The default is older than any barrier.
+/// An earlier access to a cell: from the top, its time, thread and step. The default is older than
+/// any barrier.
 #[derive(Clone, Copy, Default)]
-pub struct Record {
-    time: u32,
-    thread_and_step: u32,
-}
+pub struct Record(u64);
 
 impl Record {
+    #[inline(always)]
+    fn new(time: u32, thread: usize, step: usize) -> Self {
+        Self(u64::from(time) << u32::BITS | (thread << STEP_BITS | step) as u64)
+    }
+
+    #[inline(always)]
+    fn is_since(self, time: u32) -> bool {
+        self.0 >= u64::from(time) << u32::BITS
+    }
+
     pub fn thread(self) -> usize {
-        (self.thread_and_step >> STEP_BITS) as usize
+        (self.0 as u32 >> STEP_BITS) as usize
     }
 
     pub fn step(self) -> usize {
-        self.thread_and_step as usize % MAX_STEPS
+        self.0 as usize % MAX_STEPS
     }
 }
 
@@ -94,20 +103,20 @@ struct Horizon {
 impl Horizon {
     #[inline(always)]
     fn is_unordered_by_other_warp(self, record: Record) -> bool {
-        record.time >= self.block_barrier && record.thread() / WARP != self.warp
+        record.is_since(self.block_barrier) && record.thread() / WARP != self.warp
     }
 
     #[inline(always)]
     fn is_unordered(self, record: Record, thread: usize) -> bool {
-        record.time >= self.block_barrier
+        record.is_since(self.block_barrier)
             && record.thread() != thread
-            && (record.thread() / WARP != self.warp || record.time >= self.warp_barrier)
+            && (record.thread() / WARP != self.warp || record.is_since(self.warp_barrier))
     }
 }
 
 /// The recent accesses to one block's shared memory.
 pub struct RaceDetector {
-    cells: Cells,
+    cells: usize,
     /// For each class, the last access to a cell, and an earlier one that is not ordered before it.
     tables: [[Table; 2]; Class::COUNT],
     now: u32,
@@ -116,7 +125,7 @@ pub struct RaceDetector {
 }
 
 impl RaceDetector {
-    pub fn new(cells: Cells) -> Self {
+    pub fn new(cells: usize) -> Self {
         Self {
             cells,
             tables: Default::default(),
@@ -144,7 +153,7 @@ impl RaceDetector {
     }
 
     /// Checks and records an access that is within bounds.
-    pub fn access(&mut self, request: &Request) -> Result<(), Race> {
+    pub fn access(&mut self, request: &Request, footprint: &Footprint) -> Result<(), Race> {
         let class = Class::of(request.kind);
         let horizon = Horizon {
             warp: request.threads.warp,
@@ -158,71 +167,72 @@ impl RaceDetector {
             let is_checked_by_record = is_recorded && index == class.index();
             if class.conflicts_with(other) && !is_checked_by_record {
                 for table in tables.iter().filter(|it| it.newest >= self.block_barrier) {
-                    self.check(request, horizon, table, other)?;
+                    let is_unordered = |lane, cell: usize| {
+                        horizon.is_unordered(table.records[cell], request.threads.index(lane))
+                    };
+                    if let Some((lane, cell)) = footprint.search(is_unordered) {
+                        return Err(Race {
+                            lane,
+                            earlier: table.records[cell],
+                            earlier_wrote: other.writes,
+                        });
+                    }
                 }
             }
         }
         match is_recorded {
-            true => self.record(request, horizon, class),
+            true => self.record(request, footprint, horizon),
             false => Ok(()),
         }
     }
 
-    fn check(
-        &self,
+    /// Also finds races within the request's class, among them those between its own lanes.
+    fn record(
+        &mut self,
         request: &Request,
+        footprint: &Footprint,
         horizon: Horizon,
-        table: &Table,
-        class: Class,
     ) -> Result<(), Race> {
-        self.cells.try_each(request, |lane, cell| {
-            let earlier = table.records[cell];
-            match horizon.is_unordered(earlier, request.threads.index(lane)) {
-                true => Err(Race {
-                    lane,
-                    earlier,
-                    earlier_wrote: class.writes,
-                }),
-                false => Ok(()),
-            }
-        })
-    }
-
-    /// Also finds races within `class`, among them those between the lanes of this request.
-    fn record(&mut self, request: &Request, horizon: Horizon, class: Class) -> Result<(), Race> {
-        let (cells, time) = (self.cells, self.now);
+        let (class, now) = (Class::of(request.kind), self.now);
         let [last, witnesses] = &mut self.tables[class.index()];
-        let last = last.open(cells.count, time);
-        cells.try_each(
-            request,
-            #[inline(always)]
-            |lane, cell| {
-                let thread = request.threads.index(lane);
-                let thread_and_step = (thread << STEP_BITS | request.step) as u32;
-                let record = Record {
-                    time,
-                    thread_and_step,
-                };
-                let earlier = std::mem::replace(&mut last[cell], record);
-                if !horizon.is_unordered(earlier, thread) {
-                    return Ok(());
-                }
-                if class.conflicts_with(class) {
-                    return Err(Race {
-                        lane,
-                        earlier,
-                        earlier_wrote: true,
-                    });
-                }
+        let last = last.open(self.cells, now);
+        let mut displaced = [Record::default(); WARP];
+        for part in 0..footprint.parts {
+            let mut unordered = Lanes::NONE;
+            footprint.lanes.each(
+                #[inline(always)]
+                |lane| {
+                    let thread = request.threads.index(lane);
+                    let record = Record::new(now, thread, request.step);
+                    let earlier = std::mem::replace(&mut last[footprint.cell(lane, part)], record);
+                    if horizon.is_unordered(earlier, thread) {
+                        displaced[lane] = earlier;
+                        unordered |= Lanes::only(lane);
+                    }
+                },
+            );
+            if unordered.is_empty() {
+                continue;
+            }
+            if class.conflicts_with(class) {
+                let lane = unordered.lowest();
+                return Err(Race {
+                    lane,
+                    earlier: displaced[lane],
+                    earlier_wrote: true,
+                });
+            }
+            let witnesses = witnesses.open(self.cells, now);
+            for lane in unordered {
                 // A witness from another warp is the better one: no warp barrier orders it.
-                let witness = &mut witnesses.open(cells.count, time)[cell];
-                if horizon.is_unordered_by_other_warp(earlier)
+                let witness = &mut witnesses[footprint.cell(lane, part)];
+                if horizon.is_unordered_by_other_warp(displaced[lane])
                     || !horizon.is_unordered_by_other_warp(*witness)
                 {
-                    *witness = earlier;
+                    *witness = displaced[lane];
                 }
-                Ok(())
-            },
-        )
+            }
+        }
+        Ok(())
     }
 }

@@ -93,6 +93,19 @@ impl Request {
         self.address(lane)..self.address(lane).saturating_add(self.bytes)
     }
 
+    /// The bytes of all lanes, in the common case that a whole warp touches consecutive items.
+    #[inline(always)]
+    pub fn as_one_stretch(&self) -> Option<Range<usize>> {
+        let [addresses, next] = [&self.addresses.0[..], &self.addresses.0[1..]];
+        let gaps = addresses
+            .iter()
+            .zip(next)
+            .map(|(this, next)| next.wrapping_sub(*this));
+        let odd_gaps = gaps.fold(0, |all, gap| all | gap ^ self.bytes as u64);
+        let end = self.address(0).checked_add(WARP * self.bytes)?;
+        (self.lanes == Lanes::ALL && odd_gaps == 0).then(|| self.address(0)..end)
+    }
+
     /// What the size and each address must be a multiple of.
     pub fn alignment(&self) -> usize {
         match self.kind {

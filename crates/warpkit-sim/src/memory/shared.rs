@@ -2,6 +2,7 @@
 
 use super::{
     Admitted, Kind, Request,
+    cells::{Cells, Footprint},
     copies::Copies,
     races::{Race, RaceDetector},
 };
@@ -14,33 +15,6 @@ use crate::{
 
 /// The address of shared memory. It is not zero, so that a forgotten base is out of bounds.
 pub const SHARED_BASE: usize = 1024;
-
-/// Shared memory in pieces of the program's smallest access. Every access covers whole cells, so
-/// a record for each cell is as exact as one for each byte.
-#[derive(Clone, Copy)]
-pub struct Cells {
-    pub count: usize,
-    size_log2: u32,
-}
-
-impl Cells {
-    /// Calls `visit(lane, cell)` for each cell of a request that is aligned and within bounds.
-    #[inline(always)]
-    pub fn try_each<E>(
-        self,
-        request: &Request,
-        mut visit: impl FnMut(usize, usize) -> Result<(), E>,
-    ) -> Result<(), E> {
-        // The loop over lanes is the longer one, so it goes inside.
-        for part in 0..request.bytes >> self.size_log2 {
-            for lane in request.lanes {
-                let first = (request.address(lane) - SHARED_BASE) >> self.size_log2;
-                visit(lane, first + part)?;
-            }
-        }
-        Ok(())
-    }
-}
 
 /// The shared memory of a resident block.
 pub struct SharedMemory<'a> {
@@ -55,16 +29,13 @@ pub struct SharedMemory<'a> {
 
 impl<'a> SharedMemory<'a> {
     pub fn new(code: &'a Code) -> Self {
-        let cells = Cells {
-            count: code.shared_bytes.div_ceil(code.shared_grain),
-            size_log2: code.shared_grain.ilog2(),
-        };
+        let cells = Cells::new(code.shared_bytes, code.shared_grain);
         Self {
             code,
             contents: vec![0; code.shared_bytes.div_ceil(size_of::<u128>())],
             cells,
             written: vec![false; cells.count],
-            races: RaceDetector::new(cells),
+            races: RaceDetector::new(cells.count),
             copies: Copies::default(),
         }
     }
@@ -103,9 +74,10 @@ impl<'a> SharedMemory<'a> {
                 self.place(copy.step)
             ));
         }
-        let order = self.races.access(request);
+        let footprint = self.cells.of(request);
+        let order = self.races.access(request, &footprint);
         order.map_err(|race| self.explain_race(request, race))?;
-        self.check_written(request)?;
+        self.check_written(request, &footprint)?;
         let start = self.contents.as_mut_ptr().expose_provenance();
         // SAFETY: each lane's bytes are aligned and lie within `contents`, which never moves.
         Ok(unsafe { Admitted::shared(request, start.wrapping_sub(SHARED_BASE)) })
@@ -183,10 +155,14 @@ impl<'a> SharedMemory<'a> {
 
     fn check_bounds(&self, request: &Request) -> Result<(), String> {
         let size = self.code.shared_bytes;
-        let starts = (size + 1).saturating_sub(request.bytes);
-        let is_inside = |lane| request.address(lane).wrapping_sub(SHARED_BASE) < starts;
-        let mut lanes = request.lanes;
-        let Some(lane) = lanes.find(|&lane| !request.is_aligned(lane) || !is_inside(lane)) else {
+        let starts = (size + 1).saturating_sub(request.bytes) as u32;
+        let stray_bits = request.alignment() as u32 - 1;
+        // Addresses of shared memory have 32 bits, which makes this cheap to vectorise.
+        let is_bad = |lane: usize| {
+            let offset = (request.addresses.0[lane] as u32).wrapping_sub(SHARED_BASE as u32);
+            (offset >= starts) | ((offset | request.bytes as u32) & stray_bits != 0)
+        };
+        let Some(lane) = request.lanes.search(is_bad) else {
             return Ok(());
         };
         let access = describe(request, lane);
@@ -196,21 +172,21 @@ impl<'a> SharedMemory<'a> {
         })
     }
 
-    fn check_written(&mut self, request: &Request) -> Result<(), String> {
+    fn check_written(&mut self, request: &Request, footprint: &Footprint) -> Result<(), String> {
         let written = &mut self.written[..];
-        let outcome = match request.kind.reads() {
-            true => self
-                .cells
-                .try_each(request, |lane, cell| match written[cell] {
-                    true => Ok(()),
-                    false => Err(lane),
-                }),
-            false => self.cells.try_each(request, |_, cell| {
-                written[cell] = true;
-                Ok(())
-            }),
-        };
-        outcome.map_err(|lane| format!("read of unwritten memory: {}", describe(request, lane)))
+        if !request.kind.reads() {
+            for part in 0..footprint.parts {
+                footprint
+                    .lanes
+                    .each(|lane| written[footprint.cell(lane, part)] = true);
+            }
+        } else if let Some((lane, _)) = footprint.search(|_, cell| !written[cell]) {
+            return Err(format!(
+                "read of unwritten memory: {}",
+                describe(request, lane)
+            ));
+        }
+        Ok(())
     }
 
     #[cold]
