@@ -60,6 +60,16 @@ impl Builder {
         self.current = Some(block);
     }
 
+    /// Goes on from an open block, in a new one if others have been entered since.
+    pub fn resume(&mut self, block: usize) {
+        self.enter(block);
+        if self.order.last() != Some(&block) {
+            let next = self.block();
+            self.leave(Exit::Jump(next));
+            self.enter(next);
+        }
+    }
+
     /// Leaves the current block open, to be entered again later.
     pub fn suspend(&mut self) -> Option<usize> {
         self.current.take()
@@ -161,21 +171,8 @@ impl Builder {
         let Self {
             mut program, order, ..
         } = self;
-        let mut place = vec![0; program.blocks.len()];
-        for (new, &old) in order.iter().enumerate() {
-            place[old] = new;
-        }
-        let renumbered = order.iter().map(|&old| {
-            let mut block = std::mem::take(&mut program.blocks[old]);
-            block.exit = match block.exit {
-                Exit::Return => Exit::Return,
-                Exit::Jump(to) => Exit::Jump(place[to]),
-                Exit::Branch(test, yes, no) => Exit::Branch(test, place[yes], place[no]),
-            };
-            block
-        });
-        program.blocks = renumbered.collect();
         prune::unused_results(&mut program);
+        prune::empty_blocks(&mut program, &order);
         program
     }
 }
@@ -192,6 +189,7 @@ fn fold(op: Op, ty: Ty, inputs: &[Operand]) -> Option<Operand> {
         (Op::Cast | Op::Bitcast, &[value]) if value.ty() == ty => Some(value),
         (Op::Select, &[yes, no, Constant(_, test)]) => Some(if test != 0 { yes } else { no }),
         (Op::Select, &[yes, no, _]) if yes == no => Some(yes),
+        (Op::Select, &[Constant(Ty::Bool, 1), Constant(_, 0), test]) => Some(test),
         _ if inputs[0].ty().is_float() => None,
         (Op::Sub | Op::Shl | Op::Shr, &[value, Constant(_, 0)])
         | (Op::Div, &[value, Constant(_, 1)]) => Some(value),

@@ -1,0 +1,121 @@
+//! `#[kernel]`: a function that takes the kernel's arguments and gives a launch.
+
+use crate::names::*;
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::{spanned::Spanned, *};
+
+/// One parameter, on its way from the host to the twin.
+struct Parameter {
+    declaration: TokenStream,
+    argument: TokenStream,
+    in_twin: TokenStream,
+}
+
+pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
+    if let ReturnType::Type(_, ty) = &function.sig.output {
+        return Err(Error::new_spanned(
+            ty,
+            "a kernel returns nothing: write to a `&mut [T]`",
+        ));
+    }
+    let is_lint = |it: &mut Attribute| ["allow", "expect"].iter().any(|l| it.path().is_ident(l));
+    let lints: Vec<_> = function.attrs.extract_if(.., is_lint).collect();
+    let attrs = std::mem::replace(&mut function.attrs, lints.clone());
+    let mut parameters = Vec::new();
+    let (names, _) = crate::names::parameters(&function.sig);
+    for (input, fresh) in function.sig.inputs.iter_mut().zip(&names) {
+        match input {
+            FnArg::Typed(typed) => parameters.push(parameter(typed, fresh)?),
+            FnArg::Receiver(it) => {
+                return Err(Error::new_spanned(it, "a kernel is a free function"));
+            }
+        }
+    }
+
+    let Signature {
+        ident,
+        generics,
+        unsafety,
+        ..
+    } = &function.sig;
+    let (vis, bounds, forwarded) = (&function.vis, &generics.where_clause, forwarded(generics));
+    let generics = generics.params.iter();
+    let declarations = parameters.iter().map(|it| &it.declaration);
+    let arguments = list(parameters.iter().map(|it| it.argument.clone()));
+    let in_twin = parameters.iter().map(|it| &it.in_twin);
+    let (unpack, quiet, name) = (
+        unlist(quote!(__arguments), &names),
+        quiet(),
+        ident.to_string(),
+    );
+    let twin = Ident::new(FREE_TWIN, ident.span());
+    let allowed = lints.iter().filter(|it| it.path().is_ident("allow"));
+    Ok(quote!(
+        #(#attrs)* #(#allowed)*
+        #vis #unsafety fn #ident<'__launch, #(#generics),*>(#(#declarations),*)
+            -> ::warpkit::Launch<impl ::warpkit::Kernel> #bounds
+        {
+            #[::warpkit::device] #[allow(dead_code)] #function
+            ::warpkit::__trace::launch(#name, #arguments, #quiet |__arguments| {
+                #unpack
+                #ident::#twin::<#forwarded>(#(#in_twin),*)
+            })
+        }
+    ))
+}
+
+fn parameter(typed: &mut PatType, fresh: &Ident) -> Result<Parameter> {
+    let constant = typed
+        .attrs
+        .extract_if(.., |it| it.path().is_ident("constant"))
+        .count()
+        > 0;
+    let name = match &*typed.pat {
+        Pat::Ident(named) => &named.ident,
+        _ => fresh,
+    };
+    let ty = &typed.ty;
+    let Type::Reference(TypeReference {
+        mutability, elem, ..
+    }) = &**ty
+    else {
+        let wrap = if constant {
+            quote!(Constant::new)
+        } else {
+            quote!(argument)
+        };
+        return Ok(Parameter {
+            declaration: quote!(#name: #ty),
+            argument: quote_spanned!(ty.span()=> ::warpkit::__trace::#wrap(#name)),
+            in_twin: if constant {
+                quote!(#fresh.known())
+            } else {
+                quote!(#fresh)
+            },
+        });
+    };
+    match &**elem {
+        Type::Slice(TypeSlice { elem, .. }) if !constant => {
+            let view = if mutability.is_some() {
+                quote!(SliceMut)
+            } else {
+                quote!(Slice)
+            };
+            let view = quote!(::warpkit::#view<'__launch, #elem>);
+            Ok(Parameter {
+                declaration: quote!(#name: impl ::core::convert::Into<#view>),
+                argument: quote!(::core::convert::Into::<#view>::into(#name).__into_argument()),
+                in_twin: quote!(#fresh.dummy().__open_twin(#fresh)),
+            })
+        }
+        _ if constant => Err(Error::new_spanned(
+            ty,
+            "a `#[constant]` parameter is a plain value",
+        )),
+        _ => Err(Error::new_spanned(
+            ty,
+            "no host reference crosses a launch: take a value or a slice",
+        )),
+    }
+}

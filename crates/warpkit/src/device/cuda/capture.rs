@@ -1,0 +1,130 @@
+//! CUDA graphs: warpkit's own captures, and work that lands in the caller's.
+
+use super::{
+    driver::{Event, checked},
+    stream::CudaStream,
+    timeline::{Now, Timeline},
+};
+use crate::{
+    Result,
+    device::{Allocation, arguments::Use, lock},
+};
+use cudarc::driver::sys::{self, CUgraph, CUgraphExec, CUstreamCaptureMode, CUstreamCaptureStatus};
+use std::{ffi::c_void, ptr, sync::Arc};
+
+/// The graph into which the caller is capturing a stream.
+pub(in crate::device) struct CallerGraph(CUgraph);
+
+/// An instantiated graph.
+pub(in crate::device) struct GraphExec(std::sync::Mutex<CUgraphExec>);
+
+// SAFETY: the driver's handles may be used from any thread, and the mutex keeps two from using a graph at once.
+unsafe impl Send for GraphExec {}
+// SAFETY: as above.
+unsafe impl Sync for GraphExec {}
+
+impl Drop for GraphExec {
+    fn drop(&mut self) {
+        // SAFETY: the handle is valid, and the driver lets a running replay finish.
+        unsafe { sys::cuGraphExecDestroy(*lock(&self.0)) };
+    }
+}
+
+/// What the caller's graph keeps alive: memory, and the stream's fault word.
+type Loan = (Vec<Arc<Allocation>>, Arc<Timeline>);
+
+unsafe extern "C" fn end_loan(loan: *mut c_void) {
+    // SAFETY: the driver calls this once, with the box that `lend_to` gave it.
+    drop(unsafe { Box::from_raw(loan.cast::<Loan>()) });
+}
+
+impl CudaStream {
+    /// Gives the caller's graph, if they are capturing this stream.
+    #[inline]
+    pub fn begin_job(&self) -> Result<Option<CallerGraph>> {
+        let graph = self.callers_graph()?;
+        if graph.is_none() && self.is_per_thread() {
+            self.follow_other_threads(false)?;
+        }
+        Ok(graph)
+    }
+
+    #[inline]
+    pub(super) fn callers_graph(&self) -> Result<Option<CallerGraph>> {
+        const NONE: CUstreamCaptureStatus = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        let (mut status, mut graph, null) = (NONE, ptr::null_mut(), ptr::null_mut::<u8>());
+        // SAFETY: the handle is valid, and each pointer is to a local or is an optional one left null.
+        let result = unsafe {
+            (self.gpu.driver.capture_info)(
+                self.handle,
+                &mut status,
+                null.cast(),
+                &mut graph,
+                null.cast(),
+                null.cast(),
+            )
+        };
+        checked("cuStreamGetCaptureInfo", result)?;
+        Ok((status != NONE).then_some(CallerGraph(graph)))
+    }
+
+    /// Keeps the memory alive for as long as the caller's graph and its instances. Work of other
+    /// streams on that memory is waited for now, since a replay cannot wait for it.
+    pub fn lend_to(&self, graph: &CallerGraph, uses: &[Use]) -> Result<()> {
+        self.admit(uses, &Event::wait)?;
+        let memory = uses.iter().filter_map(|it| it.region.keep()).collect();
+        let (loan, mut object): (Box<Loan>, _) =
+            (Box::new((memory, self.timeline.clone())), ptr::null_mut());
+        let no_sync = sys::CUuserObject_flags::CU_USER_OBJECT_NO_DESTRUCTOR_SYNC as u32;
+        let moved = sys::CUuserObjectRetain_flags::CU_GRAPH_USER_OBJECT_MOVE as u32;
+        // SAFETY: the graph is valid during the capture, and takes over the object's one reference.
+        unsafe {
+            driver!(cuUserObjectCreate(
+                &mut object,
+                Box::into_raw(loan).cast(),
+                Some(end_loan),
+                1,
+                no_sync
+            ))?;
+            driver!(cuGraphRetainUserObject(graph.0, object, 1, moved)).inspect_err(|_| {
+                sys::cuUserObjectRelease(object, 1);
+            })
+        }
+    }
+
+    pub fn begin_capture(&self) -> Result<()> {
+        let (_context, mut now) = (self.gpu.enter()?, lock(&self.timeline.now));
+        let before = self.mark()?;
+        // SAFETY: the handle is valid.
+        unsafe {
+            driver!(cuStreamBeginCapture_v2(
+                self.handle,
+                CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED
+            ))
+        }?;
+        if !self.is_per_thread() {
+            *now = Now::At(before);
+        }
+        Ok(())
+    }
+
+    pub fn end_capture(&self) -> Result<GraphExec> {
+        let (_context, mut now) = (self.gpu.enter()?, lock(&self.timeline.now));
+        let (mut graph, mut exec) = (ptr::null_mut(), ptr::null_mut());
+        if !self.is_per_thread() {
+            *now = Now::InStream(self.handle);
+        }
+        // SAFETY: the handles are valid, and the pointers are to locals.
+        unsafe {
+            driver!(cuStreamEndCapture(self.handle, &mut graph))?;
+            let instantiated = driver!(cuGraphInstantiateWithFlags(&mut exec, graph, 0));
+            sys::cuGraphDestroy(graph);
+            instantiated.map(|()| GraphExec(exec.into()))
+        }
+    }
+
+    pub fn replay(&self, graph: &GraphExec) -> Result<()> {
+        // SAFETY: the handles are valid, and the graph's owner keeps its memory alive.
+        unsafe { driver!(cuGraphLaunch(*lock(&graph.0), self.handle)) }
+    }
+}

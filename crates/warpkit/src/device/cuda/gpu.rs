@@ -1,0 +1,206 @@
+//! One GPU: its context, its limits and its compiled kernels.
+
+use super::{
+    driver::{Driver, Relaxed},
+    pool::Pool,
+    timeline::FaultWords,
+};
+use crate::{Error, Result, device::lock};
+use cudarc::driver::sys::{self, CUcontext, CUdevice_attribute::*, CUfunction, CUjit_option::*};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ffi::{CStr, CString},
+    fmt, ptr,
+    sync::Mutex,
+};
+use warpkit_ir::{Program, Target, ptx};
+
+/// The first driver that reads the PTX of [`Target::Hopper`].
+const HOPPER_DRIVER: i32 = 12_000;
+
+/// Opened once, and kept for the life of the process.
+pub(in crate::device) struct Gpu {
+    pub name: String,
+    pub target: Target,
+    pub shared_limit: usize,
+    pub(super) driver: &'static Driver,
+    pub(super) context: CUcontext,
+    pub(super) pool: Mutex<Pool>,
+    pub(super) fault_words: Mutex<FaultWords>,
+    /// What each fault code of its kernels means.
+    pub(super) faults: Mutex<HashMap<u64, Error>>,
+}
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for Gpu {}
+// SAFETY: as above.
+unsafe impl Sync for Gpu {}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// A loaded kernel. Its module is never unloaded.
+pub(in crate::device) struct Function {
+    pub(super) handle: CUfunction,
+    pub(super) threads: u32,
+    pub(super) shared_bytes: u32,
+}
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for Function {}
+// SAFETY: as above.
+unsafe impl Sync for Function {}
+
+/// Keeps a GPU's context current on this thread, and then puts back any other that was.
+pub(in crate::device) struct Entered {
+    displaced: Option<CUcontext>,
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        if let Some(context) = self.displaced {
+            // SAFETY: it was current a moment ago.
+            unsafe { sys::cuCtxSetCurrent(context) };
+        }
+    }
+}
+
+impl Gpu {
+    pub(super) fn get(ordinal: usize) -> Result<&'static Self> {
+        static OPENED: Mutex<BTreeMap<usize, &'static Gpu>> = Mutex::new(BTreeMap::new());
+        let mut opened = lock(&OPENED);
+        if let Some(gpu) = opened.get(&ordinal) {
+            return Ok(gpu);
+        }
+        let gpu = Box::leak(Box::new(Self::open(ordinal)?));
+        opened.insert(ordinal, gpu);
+        Ok(gpu)
+    }
+
+    fn open(ordinal: usize) -> Result<Self> {
+        let driver = Driver::get()?;
+        let (mut count, mut device, mut name, mut context) = (0, 0, [0u8; 256], ptr::null_mut());
+        // SAFETY: the driver is initialised, and each pointer is to a local of the size given.
+        unsafe {
+            driver!(cuDeviceGetCount(&mut count))?;
+            if ordinal >= count as usize {
+                return Err(Error::NoGpu {
+                    cause: format!("asked for cuda:{ordinal}, and the driver finds {count} GPUs"),
+                });
+            }
+            driver!(cuDeviceGet(&mut device, ordinal as i32))?;
+            driver!(cuDeviceGetName(
+                name.as_mut_ptr().cast(),
+                name.len() as i32 - 1,
+                device
+            ))?;
+        }
+        let name = CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        let attribute = |which| {
+            let mut value = 0;
+            // SAFETY: the pointer is to a local.
+            unsafe { driver!(cuDeviceGetAttribute(&mut value, which, device)) }
+                .map(|()| value as usize)
+        };
+        let capability = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
+            + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        if capability < 75 {
+            return Err(Error::TooOld {
+                found: format!("{name} (sm_{capability})"),
+                needed: "sm_75",
+            });
+        }
+        // SAFETY: the pointer is to a local.
+        unsafe { driver!(cuDevicePrimaryCtxRetain(&mut context, device)) }?;
+        let hopper = capability >= 90 && driver.version >= HOPPER_DRIVER;
+        Ok(Self {
+            name,
+            target: if hopper {
+                Target::Hopper
+            } else {
+                Target::Portable
+            },
+            shared_limit: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            driver,
+            context,
+            pool: Mutex::default(),
+            fault_words: Mutex::default(),
+            faults: Mutex::default(),
+        })
+    }
+
+    #[inline]
+    pub fn enter(&self) -> Result<Entered> {
+        let mut current = ptr::null_mut();
+        // SAFETY: the pointer is to a local, and the context is retained for good.
+        unsafe {
+            driver!(cuCtxGetCurrent(&mut current))?;
+            if current != self.context {
+                driver!(cuCtxSetCurrent(self.context))?;
+            }
+        }
+        Ok(Entered {
+            displaced: (current != self.context && !current.is_null()).then_some(current),
+        })
+    }
+
+    /// Has the driver compile `program`. The context is current.
+    pub fn load(&self, program: &Program) -> Result<Function> {
+        let text = |text: String| CString::new(text).expect("PTX holds no NUL");
+        let (source, entry) = (text(ptx::print(program)), text(ptx::entry_name(program)));
+        let (mut module, mut handle, mut log) = (ptr::null_mut(), ptr::null_mut(), [0u8; 2048]);
+        let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut values = [
+            log.as_mut_ptr().cast(),
+            ptr::without_provenance_mut(log.len() - 1),
+        ];
+        let _relaxed = Relaxed::new();
+        // SAFETY: the strings end in NUL, and each pointer is to a local of the size given.
+        unsafe {
+            let source = source.as_ptr().cast();
+            let mut loaded = driver!(cuModuleLoadDataEx(
+                &mut module,
+                source,
+                2,
+                options.as_mut_ptr(),
+                values.as_mut_ptr()
+            ));
+            if let (Err(Error::Driver { cause, .. }), Ok(log)) =
+                (&mut loaded, CStr::from_bytes_until_nul(&log))
+            {
+                *cause = format!(
+                    "{cause}, in kernel `{}`. {}",
+                    program.name,
+                    log.to_string_lossy()
+                );
+            }
+            loaded?;
+            driver!(cuModuleGetFunction(&mut handle, module, entry.as_ptr()))?;
+            let most_shared =
+                sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            driver!(cuFuncSetAttribute(
+                handle,
+                most_shared,
+                program.shared_bytes as i32
+            ))?;
+        }
+        let meanings = program.faults.iter().map(|&it| {
+            (
+                program.fault_code(it),
+                Error::fault(program.name, it.cause, it.line),
+            )
+        });
+        lock(&self.faults).extend(meanings);
+        Ok(Function {
+            handle,
+            threads: program.threads as u32,
+            shared_bytes: program.shared_bytes as u32,
+        })
+    }
+}

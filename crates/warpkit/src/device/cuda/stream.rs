@@ -1,0 +1,287 @@
+//! A CUDA stream, warpkit's own or the caller's. Its methods expect a job to have made the context current.
+
+use super::{
+    driver::{Event, Relaxed},
+    gpu::Gpu,
+    pool::PooledBlock,
+    timeline::{Now, Timeline},
+};
+use crate::{
+    Error, Result,
+    device::{Compiled, Region, allocation::Storage, arguments::Use, compiled::Code, lock},
+};
+use cudarc::driver::sys::{self, CUstream};
+use std::{
+    ffi::c_void,
+    ptr,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
+
+/// `CU_STREAM_PER_THREAD`, which names another stream on each thread.
+const PER_THREAD: usize = 2;
+
+pub(in crate::device) struct CudaStream {
+    pub gpu: &'static Gpu,
+    pub(super) handle: CUstream,
+    pub(super) timeline: Arc<Timeline>,
+    owned: bool,
+}
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for CudaStream {}
+// SAFETY: as above.
+unsafe impl Sync for CudaStream {}
+
+impl CudaStream {
+    pub fn new(ordinal: usize) -> Result<Self> {
+        let gpu = Gpu::get(ordinal)?;
+        let (_context, mut handle) = (gpu.enter()?, ptr::null_mut());
+        let timeline = Timeline::new(gpu, Now::Unknown)?;
+        // SAFETY: the pointer is to a local.
+        unsafe {
+            driver!(cuStreamCreate(
+                &mut handle,
+                sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32
+            ))
+        }?;
+        *lock(&timeline.now) = Now::InStream(handle);
+        Ok(Self {
+            gpu,
+            handle,
+            timeline,
+            owned: true,
+        })
+    }
+
+    /// # Safety
+    /// `handle` stays a valid stream for as long as this lives.
+    pub unsafe fn foreign(gpu: &'static Gpu, handle: *mut c_void) -> Result<Self> {
+        let (_context, handle, mut context): (_, CUstream, _) =
+            (gpu.enter()?, handle.cast(), ptr::null_mut());
+        // SAFETY: the handle is valid, and the pointer is to a local.
+        unsafe { driver!(cuStreamGetCtx(handle, &mut context)) }?;
+        if context != gpu.context {
+            return Err(Error::Invalid {
+                cause: "the stream is not in the primary context of this device",
+            });
+        }
+        let now = if handle.addr() == PER_THREAD {
+            Now::At(Event::new(false)?)
+        } else {
+            Now::InStream(handle)
+        };
+        Ok(Self {
+            gpu,
+            handle,
+            timeline: Timeline::new(gpu, now)?,
+            owned: false,
+        })
+    }
+
+    pub fn as_raw(&self) -> *mut c_void {
+        self.handle.cast()
+    }
+
+    #[inline]
+    pub fn is_per_thread(&self) -> bool {
+        self.handle.addr() == PER_THREAD
+    }
+
+    /// Threads that share the per-thread handle are chained through one event, to act as one stream.
+    pub(super) fn follow_other_threads(&self, and_lead: bool) -> Result<()> {
+        if let Now::At(last) = &*lock(&self.timeline.now) {
+            // SAFETY: the handle is valid.
+            unsafe {
+                last.precede(self.handle)?;
+                if and_lead {
+                    last.record(self.handle)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn end_job(&self) {
+        if self.is_per_thread() {
+            // It fails only in a broken context, which the next call reports.
+            _ = self.follow_other_threads(true);
+        }
+    }
+
+    #[inline]
+    pub fn allocate(&self, bytes: usize) -> Result<(PooledBlock, usize)> {
+        self.gpu.allocate(bytes, &self.timeline)
+    }
+
+    /// Makes its later work wait for conflicting uses on other streams.
+    #[inline]
+    pub fn order(&self, uses: &[Use]) -> Result<()> {
+        // SAFETY: the handle is valid.
+        self.admit(uses, &|event| unsafe { event.precede(self.handle) })
+    }
+
+    #[inline]
+    pub(super) fn admit(&self, uses: &[Use], wait: &dyn Fn(&Event) -> Result<()>) -> Result<()> {
+        for Use { region, writes } in uses {
+            if let Some(Storage::Gpu(block)) = region.owner().map(|owner| &owner.storage) {
+                lock(&block.users).admit(&self.timeline, *writes, wait)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn fault_address(&self) -> u64 {
+        self.timeline.fault.as_ptr().addr() as u64
+    }
+
+    pub fn take_fault(&self) -> Option<Error> {
+        let word = self.timeline.fault;
+        let code = (word.load(Ordering::Acquire) != 0).then(|| word.swap(0, Ordering::AcqRel))?;
+        lock(&self.gpu.faults).get(&code).cloned()
+    }
+
+    #[inline]
+    pub fn launch(&self, kernel: &Compiled, blocks: u32, slots: &[u64]) -> Result<()> {
+        let Code::Gpu(function) = &kernel.code else {
+            unreachable!("kernels are cached by device");
+        };
+        let mut parameters = [slots.as_ptr().cast_mut().cast::<c_void>()];
+        let (threads, shared, parameters) = (
+            function.threads,
+            function.shared_bytes,
+            parameters.as_mut_ptr(),
+        );
+        // SAFETY: the kernel was traced for these slots, and the driver copies them before it returns.
+        unsafe {
+            driver!(cuLaunchKernel(
+                function.handle,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                shared,
+                self.handle,
+                parameters,
+                ptr::null_mut()
+            ))
+        }
+    }
+
+    pub fn zero(&self, region: Region) -> Result<()> {
+        if region.bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: a region is valid memory of this device.
+        unsafe {
+            driver!(cuMemsetD8Async(
+                region.address as u64,
+                0,
+                region.bytes,
+                self.handle
+            ))
+        }
+    }
+
+    pub fn copy(&self, to: Region, from: Region) -> Result<()> {
+        if to.bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: a region is valid memory of this device.
+        unsafe {
+            driver!(cuMemcpyDtoDAsync_v2(
+                to.address as u64,
+                from.address as u64,
+                to.bytes,
+                self.handle
+            ))
+        }
+    }
+
+    /// It waits, since the driver reads memory that the caller has pinned only later.
+    ///
+    /// # Safety
+    /// `from` can be read for `to.bytes` bytes.
+    pub unsafe fn upload(&self, to: Region, from: *const u8) -> Result<()> {
+        if to.bytes > 0 {
+            // SAFETY: both ranges are valid until the wait ends.
+            unsafe {
+                driver!(cuMemcpyHtoDAsync_v2(
+                    to.address as u64,
+                    from.cast(),
+                    to.bytes,
+                    self.handle
+                ))
+            }?;
+        }
+        self.wait()
+    }
+
+    /// # Safety
+    /// `to` can be written for `from.bytes` bytes.
+    pub unsafe fn download(&self, to: *mut u8, from: Region) -> Result<()> {
+        if from.bytes > 0 {
+            // SAFETY: both ranges are valid until the wait ends.
+            unsafe {
+                driver!(cuMemcpyDtoHAsync_v2(
+                    to.cast(),
+                    from.address as u64,
+                    from.bytes,
+                    self.handle
+                ))
+            }?;
+        }
+        self.wait()
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        let _relaxed = Relaxed::new();
+        // SAFETY: the handle is valid.
+        unsafe { driver!(cuStreamSynchronize(self.handle)) }
+    }
+
+    pub fn time(&self, enqueue: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let _context = self.gpu.enter()?;
+        let (start, end) = (Event::new(true)?, Event::new(true)?);
+        // SAFETY: the handle is valid.
+        unsafe { start.record(self.handle) }?;
+        enqueue()?;
+        // SAFETY: as above.
+        unsafe { end.record(self.handle) }?;
+        end.wait()?;
+        end.since(&start)
+    }
+
+    /// An event after all its work so far.
+    pub(super) fn mark(&self) -> Result<Event> {
+        let event = Event::new(false)?;
+        // SAFETY: the handle is valid.
+        unsafe { event.record(self.handle) }?;
+        Ok(event)
+    }
+}
+
+impl Drop for CudaStream {
+    fn drop(&mut self) {
+        let (_context, mut now) = (self.gpu.enter(), lock(&self.timeline.now));
+        if !self.is_per_thread() {
+            // Inside the caller's capture no event can follow the work from before it. The
+            // timeline then stays open, so that the pool never hands that work's memory out.
+            *now = match self.callers_graph() {
+                Ok(None) => self.mark().map_or(Now::Unknown, Now::At),
+                _ => Now::Unknown,
+            };
+        }
+        self.timeline
+            .closed
+            .store(!matches!(*now, Now::Unknown), Ordering::Release);
+        if self.owned {
+            // SAFETY: nothing names the handle any more, and the driver lets its work finish.
+            unsafe { sys::cuStreamDestroy_v2(self.handle) };
+        }
+    }
+}

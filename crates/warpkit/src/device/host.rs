@@ -1,0 +1,171 @@
+//! What the CPU device and the simulator share: host memory, and work that runs as it is enqueued.
+
+use super::{
+    Allocation, Compiled, Region, allocation::Storage, arguments::Use, compiled::Code, lock,
+};
+use crate::{Error, Result};
+use smallvec::SmallVec;
+use std::{
+    alloc::{self, Layout},
+    sync::{
+        Mutex, PoisonError, RwLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+use warpkit_sim::{Failure, Written};
+
+#[derive(Debug)]
+pub(super) struct HostMemory {
+    start: usize,
+    layout: Layout,
+    /// Borrows keep calls apart, but not a graph's replay from a call on another thread.
+    access: RwLock<()>,
+    /// Only in the simulator.
+    written: Option<Written>,
+}
+
+impl HostMemory {
+    /// Zeroed memory, and the aligned address inside it.
+    pub fn new(bytes: usize, simulated: bool) -> Result<(Self, usize)> {
+        // A small alignment gets lazily zeroed pages from the system.
+        let layout = Layout::array::<u8>(bytes.saturating_add(Allocation::ALIGN)).ok();
+        // SAFETY: the layout's size is not zero.
+        let start = layout.map(|layout| unsafe { alloc::alloc_zeroed(layout) }.expose_provenance());
+        let (Some(layout), Some(start @ 1..)) = (layout, start) else {
+            return Err(host_out_of_memory(bytes));
+        };
+        let written = simulated.then(|| Written::new(bytes));
+        let memory = Self {
+            start,
+            layout,
+            access: RwLock::default(),
+            written,
+        };
+        Ok((memory, start.next_multiple_of(Allocation::ALIGN)))
+    }
+}
+
+pub(crate) fn host_out_of_memory(requested: usize) -> Error {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    Error::OutOfMemory {
+        requested,
+        free: system.available_memory() as usize,
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated in `new` with this layout.
+        unsafe {
+            alloc::dealloc(
+                std::ptr::with_exposed_provenance_mut(self.start),
+                self.layout,
+            )
+        };
+    }
+}
+
+impl Region {
+    fn host_memory(&self) -> Option<&HostMemory> {
+        match &self.owner()?.storage {
+            Storage::Host(memory) => Some(memory),
+            Storage::Gpu(_) => None,
+        }
+    }
+
+    /// The simulator's record of its allocation, and its offset there.
+    fn written(&self) -> Option<(&Written, usize)> {
+        Some((
+            self.host_memory()?.written.as_ref()?,
+            self.address - self.owner()?.address,
+        ))
+    }
+
+    pub(super) fn native(self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.address)
+    }
+
+    pub(super) fn mark_written(self) {
+        if let Some((written, offset)) = self.written() {
+            written.mark(offset..offset + self.bytes);
+        }
+    }
+}
+
+/// A stream of the CPU device or the simulator.
+#[derive(Debug, Default)]
+pub(super) struct HostStream {
+    /// The first failure since the last wait or check.
+    pub fault: Mutex<Option<Error>>,
+    launches: AtomicU64,
+}
+
+impl HostStream {
+    /// Runs `work` while it holds its memory, and keeps a failure for the next wait.
+    pub fn execute(&self, uses: &[Use], work: &dyn Fn(&Self) -> Result<()>) {
+        // One lock for each allocation, in one order for all threads.
+        let held = uses
+            .iter()
+            .filter_map(|it| Some((it.region.host_memory()?, it.writes)));
+        let mut held: SmallVec<[_; 8]> = held.collect();
+        held.sort_unstable_by_key(|(memory, writes)| (memory.start, !writes));
+        held.dedup_by_key(|(memory, _)| memory.start);
+        let _guards: SmallVec<[_; 8]> = (held.iter())
+            .map(|(memory, writes)| match writes {
+                true => (
+                    Some(
+                        memory
+                            .access
+                            .write()
+                            .unwrap_or_else(PoisonError::into_inner),
+                    ),
+                    None,
+                ),
+                false => (
+                    None,
+                    Some(memory.access.read().unwrap_or_else(PoisonError::into_inner)),
+                ),
+            })
+            .collect();
+        if let Err(failure) = work(self) {
+            lock(&self.fault).get_or_insert(failure);
+        }
+    }
+
+    /// Runs a kernel in the simulator. Call it inside [`Self::execute`], with the same `uses`.
+    pub fn simulate(
+        &self,
+        kernel: &Compiled,
+        blocks: u32,
+        slots: &[u64],
+        uses: &[Use],
+        seed: u64,
+    ) -> Result<()> {
+        let Code::Simulated(code) = &kernel.code else {
+            unreachable!("kernels are cached by device");
+        };
+        let regions: Vec<_> = (uses.iter())
+            .map(|Use { region, writes }| warpkit_sim::Region {
+                start: region.address,
+                len: region.bytes,
+                writable: *writes,
+                written: region.written(),
+            })
+            .collect();
+        let seed = seed.rotate_left(32) ^ self.launches.fetch_add(1, Relaxed);
+        // SAFETY: the regions are borrowed or kept alive, and `execute` holds their locks.
+        let outcome = unsafe {
+            code.run(&warpkit_sim::Launch {
+                blocks,
+                slots,
+                regions: &regions,
+                seed,
+            })
+        };
+        outcome.map_err(|failure| match failure {
+            Failure::Fault(fault) => Error::fault(kernel.name, fault.cause, fault.line),
+            Failure::Finding(finding) => Error::fault(kernel.name, finding.cause, finding.line),
+        })
+    }
+}

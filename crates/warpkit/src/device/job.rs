@@ -1,0 +1,342 @@
+//! One call of the library, on its way to a stream.
+
+use super::{
+    Allocation, Arguments, Compiled, DeviceKind, Region, Stream,
+    allocation::Storage,
+    arguments::Use,
+    cpu,
+    cuda::{CallerGraph, CudaStream, Entered},
+    graph,
+    host::{HostMemory, HostStream},
+    lock,
+    stream::Backend,
+};
+use crate::{Error, Result, tuning::Tuning};
+use smallvec::SmallVec;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+use warpkit_ir::Target;
+
+/// The hardware's limit on a grid's first dimension.
+const MOST_BLOCKS: usize = i32::MAX as usize;
+/// Shared memory of a block on sm_75 and on sm_90, which the simulator stands for.
+const SIMULATED_SHARED: [usize; 2] = [64 << 10, 227 << 10];
+
+/// Enqueues the steps of one call, and holds its scratch until they are all enqueued.
+#[doc(hidden)]
+pub struct Job {
+    stream: Stream,
+    /// The algorithm, for messages of the CPU device.
+    name: &'static str,
+    capture: Capture,
+    pub(super) scratch: SmallVec<[Arc<Allocation>; 4]>,
+    _context: Option<Entered>,
+}
+
+enum Capture {
+    No,
+    Own,
+    Callers(CallerGraph),
+}
+
+impl Job {
+    /// Inside [`Stream::capture`], all of the thread's work for that device goes to the captured stream.
+    pub(crate) fn new(stream: &Stream, name: &'static str) -> Result<Self> {
+        let stream = graph::capturing_stream(stream.kind()).unwrap_or_else(|| stream.clone());
+        let context = stream.cuda().map(|it| it.gpu.enter()).transpose()?;
+        let capture = match stream.cuda() {
+            _ if lock(&stream.0.recording).is_some() => Capture::Own,
+            Some(cuda) => cuda.begin_job()?.map_or(Capture::No, Capture::Callers),
+            None => Capture::No,
+        };
+        Ok(Self {
+            stream,
+            name,
+            capture,
+            scratch: SmallVec::new(),
+            _context: context,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    /// Whether algorithms run natively, and not as kernels.
+    #[inline]
+    pub(crate) fn is_native(&self) -> bool {
+        self.stream.kind() == DeviceKind::Cpu
+    }
+
+    #[inline]
+    pub(crate) fn is_captured(&self) -> bool {
+        !matches!(self.capture, Capture::No)
+    }
+
+    #[inline]
+    pub(crate) fn tuning(&self) -> &Tuning {
+        &self.stream.settings().tuning
+    }
+
+    #[inline]
+    pub(crate) fn target(&self) -> Target {
+        match self.stream.cuda() {
+            _ if self.stream.settings().portable => Target::Portable,
+            Some(stream) => stream.gpu.target,
+            None => Target::Hopper,
+        }
+    }
+
+    /// The most shared memory that a block can have, in bytes.
+    #[inline]
+    pub(crate) fn shared_limit(&self) -> usize {
+        let simulated = SIMULATED_SHARED[usize::from(self.target() == Target::Hopper)];
+        self.stream
+            .cuda()
+            .map_or(simulated, |stream| stream.gpu.shared_limit)
+    }
+
+    /// Memory of unspecified contents.
+    pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
+        let device = self.stream.kind();
+        let (storage, address) = match self.stream.cuda() {
+            Some(stream) => stream
+                .allocate(bytes)
+                .map(|(block, at)| (Storage::Gpu(block), at))?,
+            None => {
+                HostMemory::new(bytes, !self.is_native()).map(|(it, at)| (Storage::Host(it), at))?
+            }
+        };
+        self.stream.0.bytes_allocated.fetch_add(bytes, Relaxed);
+        Ok(Arc::new(Allocation {
+            address,
+            bytes,
+            storage,
+            device,
+        }))
+    }
+
+    /// Memory of unspecified contents, for this job alone.
+    pub(crate) fn scratch(&mut self, bytes: usize) -> Result<Region> {
+        Ok(self.hold(self.allocate(bytes)?))
+    }
+
+    pub(super) fn hold(&mut self, allocation: Arc<Allocation>) -> Region {
+        let region = allocation.region(&self.stream);
+        self.scratch.push(allocation);
+        region
+    }
+
+    pub(crate) fn launch(
+        &self,
+        kernel: &'static Compiled,
+        blocks: usize,
+        arguments: &mut Arguments,
+    ) -> Result<()> {
+        Error::within("blocks in a grid", blocks, MOST_BLOCKS)?;
+        let (uses, slots, blocks) = (&arguments.uses, &mut arguments.slots, blocks as u32);
+        self.admit(uses)?;
+        match self.stream.cuda() {
+            _ if blocks == 0 => Ok(()),
+            Some(stream) => {
+                slots.push(stream.fault_address());
+                stream.launch(kernel, blocks, slots)
+            }
+            None => {
+                let (owned, slots, seed) =
+                    (uses.clone(), slots.clone(), self.stream.settings().seed);
+                self.on_host(uses, move |host| {
+                    host.simulate(kernel, blocks, &slots, &owned, seed)
+                });
+                Ok(())
+            }
+        }
+    }
+
+    /// Runs `work` on the CPU device.
+    ///
+    /// # Safety
+    /// `work` borrows nothing but the memory that `arguments` names: a graph may run it later.
+    pub(crate) unsafe fn run_native(
+        &self,
+        arguments: &Arguments,
+        work: impl Fn() + Send + Sync,
+    ) -> Result<()> {
+        arguments.check()?;
+        self.admit(&arguments.uses)?;
+        let work: Box<dyn Fn() + Send + Sync + '_> = Box::new(work);
+        // SAFETY: only a lifetime changes, and a graph keeps the memory that `work` borrows alive.
+        let work: Box<dyn Fn() + Send + Sync> = unsafe { std::mem::transmute(work) };
+        self.run_boxed(&arguments.uses, work);
+        Ok(())
+    }
+
+    fn run_boxed(&self, uses: &[Use], work: Box<dyn Fn() + Send + Sync>) {
+        let name = self.name;
+        self.on_host(uses, move |_| cpu::run(name, &work));
+    }
+
+    pub(crate) fn zero(&self, region: Region) -> Result<()> {
+        self.step(
+            &[Use {
+                region,
+                writes: true,
+            }],
+            |gpu| gpu.zero(region),
+            move || {
+                // SAFETY: the region is host memory that this step may write.
+                unsafe { region.native().write_bytes(0, region.bytes) };
+                region.mark_written();
+            },
+        )
+    }
+
+    /// Copies between regions of one size that do not overlap.
+    pub(crate) fn copy(&self, to: Region, from: Region) -> Result<()> {
+        let uses = [
+            Use {
+                region: to,
+                writes: true,
+            },
+            Use {
+                region: from,
+                writes: false,
+            },
+        ];
+        self.step(
+            &uses,
+            |gpu| gpu.copy(to, from),
+            move || {
+                // SAFETY: both regions are host memory of this size, and this step may write `to`.
+                unsafe { to.native().copy_from(from.native(), to.bytes) };
+                to.mark_written();
+            },
+        )
+    }
+
+    /// # Safety
+    /// `from` can be read for `to.bytes` bytes.
+    pub(crate) unsafe fn upload(&self, to: Region, from: *const u8) -> Result<()> {
+        self.refuse_capture()?;
+        let from = from.expose_provenance();
+        let from = move || std::ptr::with_exposed_provenance::<u8>(from);
+        // SAFETY: the caller's promise holds throughout, since outside a capture the step ends in this call.
+        self.step(
+            &[Use {
+                region: to,
+                writes: true,
+            }],
+            |gpu| unsafe { gpu.upload(to, from()) },
+            move || {
+                // SAFETY: as above.
+                unsafe { to.native().copy_from(from(), to.bytes) };
+                to.mark_written();
+            },
+        )
+    }
+
+    /// Also returns the stream's first failure.
+    ///
+    /// # Safety
+    /// `to` can be written for `from.bytes` bytes.
+    pub(crate) unsafe fn download(&self, to: *mut u8, from: Region) -> Result<()> {
+        self.refuse_capture()?;
+        let to = to.expose_provenance();
+        let to = move || std::ptr::with_exposed_provenance_mut::<u8>(to);
+        // SAFETY: the caller's promise holds throughout, since outside a capture the step ends in this call.
+        self.step(
+            &[Use {
+                region: from,
+                writes: false,
+            }],
+            |gpu| unsafe { gpu.download(to(), from) },
+            move || {
+                // SAFETY: as above.
+                unsafe { to().copy_from(from.native(), from.bytes) };
+            },
+        )?;
+        self.stream.check()
+    }
+
+    pub(super) fn wait(&self) -> Result<()> {
+        self.refuse_capture()?;
+        self.stream.cuda().map_or(Ok(()), CudaStream::wait)
+    }
+
+    pub(crate) fn refuse_capture(&self) -> Result<()> {
+        if self.is_captured() {
+            let cause = "a wait or a host transfer cannot be captured in a graph, nor can a `collect` \
+                of unknown length: use `collect_into`, and read results after the replay";
+            return Err(Error::Invalid { cause });
+        }
+        Ok(())
+    }
+
+    fn step(
+        &self,
+        uses: &[Use],
+        on_gpu: impl FnOnce(&CudaStream) -> Result<()>,
+        on_host: impl Fn() + Send + Sync + 'static,
+    ) -> Result<()> {
+        self.admit(uses)?;
+        if let Some(stream) = self.stream.cuda() {
+            return on_gpu(stream);
+        }
+        self.on_host(uses, move |_| {
+            on_host();
+            Ok(())
+        });
+        Ok(())
+    }
+
+    fn on_host(
+        &self,
+        uses: &[Use],
+        work: impl Fn(&HostStream) -> Result<()> + Send + Sync + 'static,
+    ) {
+        if let Some(recording) = &mut *lock(&self.stream.0.recording) {
+            return recording.add_step(uses, Box::new(work));
+        }
+        self.execute(uses, &work);
+    }
+
+    pub(super) fn execute(&self, uses: &[Use], work: &dyn Fn(&HostStream) -> Result<()>) {
+        let Backend::Host(host) = &self.stream.0.backend else {
+            unreachable!("only a host stream has host steps");
+        };
+        host.execute(uses, &|host| {
+            // The simulator stops a kernel at a finding, which may leave its counters half way.
+            work(host).inspect_err(|_| self.stream.discard_workspace())
+        });
+    }
+
+    /// Checks that the memory is this device's, and orders the next step after its other uses.
+    pub(super) fn admit(&self, uses: &[Use]) -> Result<()> {
+        let expected = self.stream.kind();
+        if let Some(foreign) = uses.iter().find(|it| it.region.device != expected) {
+            return Err(Error::MixedDevices {
+                expected,
+                found: foreign.region.device,
+            });
+        }
+        match (&self.capture, self.stream.cuda()) {
+            (Capture::Own, _) => {
+                lock(&self.stream.0.recording)
+                    .iter_mut()
+                    .for_each(|it| it.keep(uses));
+                Ok(())
+            }
+            (Capture::Callers(graph), Some(stream)) => stream.lend_to(graph, uses),
+            (_, Some(stream)) => stream.order(uses),
+            (_, None) => Ok(()),
+        }
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        if let (Capture::No, Some(stream)) = (&self.capture, self.stream.cuda()) {
+            stream.end_job();
+        }
+    }
+}

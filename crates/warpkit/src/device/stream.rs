@@ -1,0 +1,201 @@
+//! Streams.
+
+use super::{
+    DeviceKind, Job, Settings, cuda::CudaStream, graph::Recording, host::HostStream, lock,
+    workspace::Workspace,
+};
+use crate::{Device, Error, Result};
+use std::{
+    ffi::c_void,
+    fmt,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+/// A queue of work that runs in order. A clone is the same stream.
+///
+/// Work goes to the stream of its first buffer, or to the one named by `on`. Uses of one buffer on
+/// several streams take effect in the order of the calls. On the CPU device and in the simulator,
+/// work runs during the call, and failures still wait for [`wait`](Self::wait) or [`check`](Self::check).
+///
+/// ```
+/// use warpkit::prelude::*;
+///
+/// let device = Device::auto()?;
+/// let stream = device.stream()?;
+/// let mut x = device.upload(&[3u32, 1, 2])?;
+/// x.on_mut(&stream).sort()?;
+/// let least = x.on(&stream).slice(..1).iter().sum()?;
+/// stream.wait()?;
+/// assert_eq!(least.get()?, 1);
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+#[derive(Clone)]
+pub struct Stream(pub(super) Arc<Queue>);
+
+pub(super) struct Queue {
+    kind: DeviceKind,
+    settings: Settings,
+    pub backend: Backend,
+    /// Present during [`Stream::capture`].
+    pub recording: Mutex<Option<Recording>>,
+    pub workspace: Mutex<Workspace>,
+    pub bytes_allocated: AtomicUsize,
+}
+
+pub(super) enum Backend {
+    Host(HostStream),
+    Cuda(CudaStream),
+}
+
+impl Stream {
+    pub(super) fn new(kind: DeviceKind, settings: Settings) -> Result<Self> {
+        Ok(match kind {
+            DeviceKind::Cuda(ordinal) => {
+                Self::over(kind, settings, Backend::Cuda(CudaStream::new(ordinal)?))
+            }
+            _ => Self::on_host(kind, settings),
+        })
+    }
+
+    pub(super) fn on_host(kind: DeviceKind, settings: Settings) -> Self {
+        Self::over(kind, settings, Backend::Host(HostStream::default()))
+    }
+
+    fn over(kind: DeviceKind, settings: Settings, backend: Backend) -> Self {
+        let (recording, workspace, bytes_allocated) = Default::default();
+        Self(Arc::new(Queue {
+            kind,
+            settings,
+            backend,
+            recording,
+            workspace,
+            bytes_allocated,
+        }))
+    }
+
+    /// Wraps the caller's own `CUstream`, which may be the default or the per-thread stream.
+    /// Work is launched on the calling thread, and joins the caller's graph capture if one is on.
+    ///
+    /// ```
+    /// use warpkit::prelude::*;
+    ///
+    /// let device = Device::auto()?;
+    /// if let Some(handle) = device.default_stream().as_raw() {
+    ///     // SAFETY: `device` keeps the stream alive.
+    ///     let borrowed = unsafe { Stream::from_raw(&device, handle) }?;
+    ///     assert_eq!(device.range(0u32..4).on(&borrowed).sum()?.get()?, 6);
+    /// }
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Safety
+    /// `handle` is a stream that stays valid until this `Stream`, its clones, and the buffers,
+    /// scalars and graphs made on it are dropped.
+    pub unsafe fn from_raw(device: &Device, handle: *mut c_void) -> Result<Self> {
+        let own = device.default_stream();
+        let gpu = own
+            .cuda()
+            .ok_or(Error::Invalid {
+                cause: "only a CUDA device has raw streams",
+            })?
+            .gpu;
+        // SAFETY: the caller's promise.
+        let stream = unsafe { CudaStream::foreign(gpu, handle) }?;
+        Ok(Self::over(
+            own.kind(),
+            *own.settings(),
+            Backend::Cuda(stream),
+        ))
+    }
+
+    /// Its `CUstream`, if it is on a GPU.
+    pub fn as_raw(&self) -> Option<*mut c_void> {
+        self.cuda().map(CudaStream::as_raw)
+    }
+
+    /// Its device, with this as the default stream: so `stream.device().zeros(n)` is made here.
+    pub fn device(&self) -> Device {
+        Device {
+            stream: self.clone(),
+        }
+    }
+
+    /// Blocks until all its work is done, then does as [`check`](Self::check).
+    pub fn wait(&self) -> Result<()> {
+        Job::new(self, "wait")?.wait()?;
+        self.check()
+    }
+
+    /// Returns and clears the first failure of the work that has finished. It never blocks.
+    pub fn check(&self) -> Result<()> {
+        let fault = match &self.0.backend {
+            Backend::Host(stream) => lock(&stream.fault).take(),
+            Backend::Cuda(stream) => stream.take_fault(),
+        };
+        fault.map_or(Ok(()), Err)
+    }
+
+    /// How long the device takes for what `enqueue` puts on this stream, by CUDA events on a GPU.
+    /// It waits for that work.
+    ///
+    /// ```
+    /// use warpkit::prelude::*;
+    ///
+    /// let device = Device::auto()?;
+    /// let mut x = device.zeros::<u32>(1000)?;
+    /// let time = device.default_stream().time(|| x.fill(7))?;
+    /// assert!(!time.is_zero());
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    pub fn time(&self, enqueue: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        Job::new(self, "time")?.refuse_capture()?;
+        let time = match self.cuda() {
+            Some(stream) => stream.time(enqueue)?,
+            None => {
+                let start = Instant::now();
+                enqueue()?;
+                start.elapsed()
+            }
+        };
+        self.check().map(|()| time)
+    }
+
+    /// The bytes asked for on this stream so far, and the allocations that its GPU's driver has made.
+    #[doc(hidden)]
+    pub fn allocation_counts(&self) -> (usize, usize) {
+        let by_driver = self
+            .cuda()
+            .map_or(0, |stream| stream.gpu.driver_allocations());
+        (self.0.bytes_allocated.load(Relaxed), by_driver)
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self) -> DeviceKind {
+        self.0.kind
+    }
+
+    #[inline]
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    #[inline]
+    pub(super) fn cuda(&self) -> Option<&CudaStream> {
+        match &self.0.backend {
+            Backend::Cuda(stream) => Some(stream),
+            Backend::Host(_) => None,
+        }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Stream")
+            .field("device", &self.kind())
+            .finish_non_exhaustive()
+    }
+}

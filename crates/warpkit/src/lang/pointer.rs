@@ -1,0 +1,230 @@
+//! Unchecked access to global and shared memory, for the library's own kernels.
+
+use super::{hardware::kernel_only, trace::*, *};
+use crate::{device, device::Arguments};
+use std::{marker::PhantomData, ptr, slice};
+
+/// A pointer into device memory. Natively it works on memory of the CPU device.
+#[doc(hidden)]
+pub struct Ptr<T> {
+    address: usize,
+    target: PhantomData<fn() -> T>,
+}
+
+impl<T> Copy for Ptr<T> {}
+impl<T> Clone for Ptr<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+// SAFETY: it is one number, and one slot.
+unsafe impl<T: Element> Traced for Ptr<T> {
+    fn __dummy() -> Self {
+        Self::at(0)
+    }
+
+    fn __tree(&self) -> Tree {
+        Tree::pointer(self.address.into(), T::shape())
+    }
+
+    #[inline]
+    fn __pass(&self, out: &mut Arguments) {
+        self.address.__pass(out);
+    }
+}
+
+// SAFETY: it is a bare number, and every use of it is unsafe.
+unsafe impl<T: Element> Argument for Ptr<T> {}
+
+impl<T> Ptr<T> {
+    #[inline(always)]
+    pub(crate) fn at(address: usize) -> Self {
+        Self {
+            address,
+            target: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn native(self) -> *mut T {
+        ptr::with_exposed_provenance_mut(self.address)
+    }
+}
+
+#[device]
+impl<T: Element> Ptr<T> {
+    #[inline(always)]
+    pub(crate) fn add(self, items: usize) -> Self {
+        offset(self, items)
+    }
+
+    #[inline(always)]
+    pub(crate) fn cast<U: Element>(self) -> Ptr<U> {
+        cast(self)
+    }
+
+    /// # Safety
+    /// The item is valid memory. Natively, `T` has a layout.
+    #[track_caller]
+    #[inline(always)]
+    pub(crate) unsafe fn get<'a>(self, index: usize) -> &'a T {
+        // SAFETY: the caller's promise.
+        unsafe { pointee(self.add(index)) }
+    }
+}
+
+#[device]
+impl<T: Value> Ptr<T> {
+    /// # Safety
+    /// The item is valid memory.
+    #[track_caller]
+    #[inline(always)]
+    pub(crate) unsafe fn read(self, index: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { read(self.add(index)) }
+    }
+
+    /// # Safety
+    /// The item is valid memory, which this call may write.
+    #[track_caller]
+    #[inline(always)]
+    pub(crate) unsafe fn write(self, index: usize, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { write(self.add(index), value) }
+    }
+
+    /// Reads consecutive items into registers, by vectors if `aligned`, which is a constant.
+    ///
+    /// # Safety
+    /// The items are valid memory. If `aligned`, `self` is a multiple of 16 bytes, and `index` a
+    /// multiple of their number.
+    #[track_caller]
+    pub(crate) unsafe fn read_run(self, index: usize, items: &mut [T], aligned: bool) {
+        load_run(self.add(index), &items[..], aligned);
+    }
+
+    /// Writes consecutive items from registers, by vectors if `aligned`, which is a constant.
+    ///
+    /// # Safety
+    /// As for [`read_run`](Self::read_run), and this call may write them.
+    #[track_caller]
+    pub(crate) unsafe fn write_run(self, index: usize, items: &[T], aligned: bool) {
+        store_run(self.add(index), items, aligned);
+    }
+}
+
+#[inline(always)]
+fn offset<T: Element>(pointer: Ptr<T>, items: usize) -> Ptr<T> {
+    Ptr::at(pointer.address + items * T::LAYOUT.size())
+}
+
+#[inline(always)]
+fn cast<T, U>(pointer: Ptr<T>) -> Ptr<U> {
+    Ptr::at(pointer.address)
+}
+
+#[inline(always)]
+unsafe fn pointee<'a, T>(pointer: Ptr<T>) -> &'a T {
+    // SAFETY: the caller of `Ptr::get` promises it.
+    unsafe { &*pointer.native() }
+}
+
+#[inline(always)]
+unsafe fn read<T: Value>(from: Ptr<T>) -> T {
+    // SAFETY: the memory is valid, and holds a `T` in the layout that `Element` gives it.
+    unsafe {
+        if T::__FACTS.has_layout {
+            return from.native().read();
+        }
+        T::__from_slots(&mut slice::from_raw_parts(from.native().cast(), T::__FACTS.slots).iter())
+    }
+}
+
+#[inline(always)]
+unsafe fn write<T: Value>(to: Ptr<T>, value: T) {
+    // SAFETY: the memory is valid, and has the size that `Element` gives a `T`.
+    unsafe {
+        if T::__FACTS.has_layout {
+            return to.native().write(value);
+        }
+        let mut arguments = Arguments::default();
+        value.__pass(&mut arguments);
+        ptr::copy_nonoverlapping(
+            arguments.slots().as_ptr(),
+            to.native().cast(),
+            T::__FACTS.slots,
+        );
+    }
+}
+
+twins! {
+    fn offset[T: Element](pointer: Ptr<T>, items: usize) -> Ptr<T> {
+        record_offset(pointer.erase(), items).retype()
+    }
+
+    fn cast[T: Element, U: Element](pointer: Ptr<T>) -> Ptr<U> {
+        Val::record(|tracer| Tree::pointer(tracer.open(&tracer.tree(pointer)).0, U::shape()))
+    }
+
+    fn pointee['a, T](pointer: Ptr<T>) -> &'a T {
+        record_pointee(pointer.erase()).reference().retype()
+    }
+
+    fn read[T](from: Ptr<T>) -> T {
+        record_pointee(from.erase()).read().retype()
+    }
+
+    fn write[T](to: Ptr<T>, value: T) -> () {
+        record_pointee(to.erase()).write(value.erase())
+    }
+}
+
+kernel_only! {
+    fn load_run[T: Value](from: Ptr<T>, places: &[T], aligned: bool) -> () =
+        |tracer| tracer.move_run(from.erase(), places.erase(), aligned, true);
+
+    fn store_run[T: Value](to: Ptr<T>, places: &[T], aligned: bool) -> () =
+        |tracer| tracer.move_run(to.erase(), places.erase(), aligned, false);
+}
+
+fn record_offset(pointer: Val<()>, items: Val<usize>) -> Val<()> {
+    Val::record(|tracer| {
+        let items = tracer.operand(items);
+        tracer.offset(&tracer.tree(pointer), items)
+    })
+}
+
+fn record_pointee(pointer: Val<()>) -> Val<()> {
+    Val::record(|tracer| tracer.pointee(&tracer.tree(pointer), 0usize.into()))
+}
+
+impl Tracer {
+    fn move_run(
+        &mut self,
+        pointer: Val<()>,
+        places: Val<()>,
+        aligned: Val<bool>,
+        loads: bool,
+    ) -> Tree {
+        let (address, shape) = self.open(&self.tree(pointer));
+        let places: Vec<_> = items(&self.tree(places)).collect();
+        let aligned = self.operand(aligned);
+        let align = if self.require_constant(aligned, "alignment") == 0 {
+            1
+        } else {
+            16
+        };
+        if loads {
+            let values = self.load_run(address.into(), &shape, places.len(), align);
+            places
+                .iter()
+                .zip(&values)
+                .for_each(|(place, value)| self.write(place, value));
+        } else {
+            let values: Vec<_> = places.iter().map(|place| self.read(place)).collect();
+            self.store_run(address.into(), &shape, &values, align);
+        }
+        Tree::group([])
+    }
+}

@@ -1,0 +1,283 @@
+//! Branches, loops, calls and failures.
+
+use super::{place::RUN_TIME_REFERENCE, *};
+use crate::lang::Traced;
+use std::marker::PhantomData;
+use warpkit_ir::{Exit, Fault};
+
+/// Every call is inlined, so recursion must end on constants before this depth.
+const MOST_NESTED_CALLS: usize = 256;
+/// Passes of all the unrolled loops in a kernel.
+const MOST_UNROLLED_PASSES: usize = 1 << 16;
+
+/// A path that has reached a join and waits there.
+struct Arrival {
+    block: usize,
+    value: Tree,
+    known: Known,
+}
+
+#[derive(Default)]
+pub(super) struct Flow {
+    joins: Vec<Vec<Arrival>>,
+    /// For each operator call under way, the join where its failures arrive.
+    operators: Vec<usize>,
+    calls: usize,
+    passes: usize,
+}
+
+impl Flow {
+    pub fn in_operator(&self) -> bool {
+        !self.operators.is_empty()
+    }
+}
+
+impl Tracer {
+    fn join(&mut self) -> usize {
+        self.flow.joins.push(Vec::new());
+        self.flow.joins.len() - 1
+    }
+
+    fn arrive(&mut self, join: usize, value: Tree) {
+        if let Some(block) = self.builder.suspend() {
+            let known = self.known.clone();
+            self.flow.joins[join].push(Arrival {
+                block,
+                value,
+                known,
+            });
+        }
+    }
+
+    /// Goes on where the paths meet. Numbers on which they agree stay as they are, so constants
+    /// survive calls and constant branches.
+    fn meet(&mut self, join: usize) -> Option<Tree> {
+        let mut arrivals = std::mem::take(&mut self.flow.joins[join]);
+        let last = arrivals.pop()?;
+        self.builder.resume(last.block);
+        self.known = last.known;
+        if arrivals.iter().any(|it| !it.value.is_like(&last.value)) {
+            self.refuse(RUN_TIME_REFERENCE);
+        }
+        if arrivals.is_empty() || !self.live() {
+            return Some(last.value);
+        }
+
+        let mut paths = vec![(self.builder.suspend()?, last.value.numbers())];
+        for arrival in &arrivals {
+            self.known.meet(&arrival.known);
+            paths.push((arrival.block, arrival.value.numbers()));
+        }
+        let merged = paths[0].1.iter().enumerate().map(|(at, &number)| {
+            let agree = paths.iter().all(|(_, numbers)| numbers[at] == number);
+            if agree {
+                number
+            } else {
+                self.builder.register(number.ty()).into()
+            }
+        });
+        let (merged, after): (Vec<_>, _) = (merged.collect(), self.builder.block());
+        for (block, numbers) in paths {
+            self.builder.enter(block);
+            for (&to, from) in merged.iter().zip(numbers) {
+                if let Operand::Register(out) = to
+                    && to != from
+                {
+                    self.builder.assign(out, from, self.line);
+                }
+            }
+            self.builder.leave(Exit::Jump(after));
+        }
+        self.builder.enter(after);
+        Some(last.value.with_numbers(merged))
+    }
+
+    /// Goes on where `condition` holds, after recording `otherwise`, which must leave.
+    fn branch(&mut self, condition: Operand, otherwise: impl FnOnce(&mut Self)) {
+        match condition.known() {
+            Some(0) => otherwise(self),
+            None if self.live() => {
+                let (yes, no) = (self.builder.block(), self.builder.block());
+                self.builder.leave(Exit::Branch(condition, yes, no));
+                self.builder.enter(no);
+                otherwise(self);
+                self.builder.enter(yes);
+            }
+            _ => {}
+        }
+    }
+
+    /// Reports `cause`, and ends the operator call or else the thread.
+    fn fail(&mut self, cause: &'static str) {
+        self.builder.fault(Fault {
+            cause,
+            line: self.line,
+        });
+        match self.flow.operators.last() {
+            Some(&failures) => self.arrive(failures, Tree::group([])),
+            None => self.builder.leave(Exit::Return),
+        }
+    }
+
+    pub fn check(&mut self, condition: Operand, cause: &'static str) {
+        self.branch(condition, |tracer| tracer.fail(cause));
+    }
+}
+
+/// Records an operator call. One that fails gives zeros, so that its thread can go on to meet the
+/// others at their barriers.
+pub(crate) fn operator_call(call: &dyn Fn() -> Val<()>) -> Val<()> {
+    with(|tracer| {
+        let failures = tracer.join();
+        tracer.flow.operators.push(failures);
+    });
+    let result = call();
+    Val::record(|tracer| {
+        let join = tracer.flow.operators.pop().expect("pushed above");
+        let result = tracer.tree(result);
+        for failure in &mut tracer.flow.joins[join] {
+            failure.value = result.zeroed();
+        }
+        tracer.arrive(join, result.clone());
+        tracer.meet(join).unwrap_or(result)
+    })
+}
+
+pub fn live() -> bool {
+    with(|tracer| tracer.live())
+}
+
+#[track_caller]
+pub fn fail(cause: &'static str) {
+    with(|tracer| tracer.fail(cause));
+}
+
+#[track_caller]
+pub fn assert(condition: Val<bool>, cause: &'static str) -> Val<()> {
+    with(|tracer| {
+        let condition = tracer.operand(condition);
+        tracer.check(condition, cause);
+    });
+    unit()
+}
+
+/// Any variable may change inside a loop, so nothing is known at its top.
+pub fn loop_start() -> usize {
+    with(|tracer| {
+        let top = tracer.builder.block();
+        if tracer.live() {
+            tracer.builder.leave(Exit::Jump(top));
+            tracer.builder.enter(top);
+            tracer.known = Known::default();
+        }
+        top
+    })
+}
+
+pub fn loop_end(top: usize) {
+    with(|tracer| tracer.builder.leave(Exit::Jump(top)));
+}
+
+/// Whether an unrolled loop can come round again.
+#[track_caller]
+pub fn another_pass() -> bool {
+    with(|tracer| {
+        tracer.flow.passes += 1;
+        if tracer.flow.passes > MOST_UNROLLED_PASSES {
+            tracer.refuse(format!(
+                "`#[unroll]` needs constant bounds, and at most {MOST_UNROLLED_PASSES} passes in a kernel"
+            ));
+        }
+        tracer.live()
+    })
+}
+
+/// Where paths meet: the end of an `if`, `match`, loop, pass or function.
+pub struct Join<T>(usize, PhantomData<fn() -> T>);
+
+impl<T> Copy for Join<T> {}
+impl<T> Clone for Join<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Traced> Join<T> {
+    #[allow(clippy::new_without_default)]
+    pub fn new() -> Self {
+        Self(new_join(), PhantomData)
+    }
+
+    /// The end of a function.
+    #[track_caller]
+    pub fn call() -> Self {
+        Self(begin_call(), PhantomData)
+    }
+
+    pub fn arrive(self, value: Val<T>) {
+        arrive(self.0, value.erase());
+    }
+
+    #[track_caller]
+    pub fn end(self) -> Val<T> {
+        meet(self.0, false, dummy_tree::<T>).retype()
+    }
+
+    #[track_caller]
+    pub fn end_call(self) -> Val<T> {
+        meet(self.0, true, dummy_tree::<T>).retype()
+    }
+}
+
+// The methods above are compiled for every type, so their work is done here, once.
+
+fn new_join() -> usize {
+    with(Tracer::join)
+}
+
+#[track_caller]
+fn begin_call() -> usize {
+    with(|tracer| {
+        tracer.flow.calls += 1;
+        if tracer.flow.calls > MOST_NESTED_CALLS {
+            tracer.refuse("recursion must end on constants, since every call is inlined");
+        }
+        tracer.join()
+    })
+}
+
+fn arrive(join: usize, value: Val<()>) {
+    with(|tracer| tracer.arrive(join, tracer.tree(value)));
+}
+
+#[track_caller]
+fn meet(join: usize, ends_call: bool, unreached: fn() -> Tree) -> Val<()> {
+    Val::record(|tracer| {
+        tracer.flow.calls -= usize::from(ends_call);
+        tracer.meet(join).unwrap_or_else(unreached)
+    })
+}
+
+/// Where the paths meet on which an arm's tests failed.
+pub struct Miss(Option<usize>);
+
+impl Miss {
+    pub fn new(can_miss: bool) -> Self {
+        Self(can_miss.then(new_join))
+    }
+
+    /// Misses unless `condition` holds, and says whether there is anything left to record.
+    pub fn unless(&self, condition: Val<bool>) -> bool {
+        with(|tracer| {
+            if let Some(join) = self.0 {
+                let condition = tracer.operand(condition);
+                tracer.branch(condition, |tracer| tracer.arrive(join, Tree::group([])));
+            }
+            tracer.live()
+        })
+    }
+
+    pub fn end(self) {
+        with(|tracer| self.0.and_then(|join| tracer.meet(join)));
+    }
+}

@@ -1,0 +1,208 @@
+//! The ladder of types that device code can hold, pass and store.
+
+use super::trace::{Shape, Tree, Val, dummy_tree};
+use crate::device::Arguments;
+use std::{alloc::Layout, cmp::Ordering, rc::Rc, slice};
+
+/// Anything that device code can hold, references included.
+///
+/// # Safety
+/// `__tree` describes the value truly, and `__pass` passes one slot for each of its numbers, in order.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in device code",
+    note = "a struct of numbers can `#[derive(Value)]`"
+)]
+pub unsafe trait Traced: Sized {
+    /// The instance of all zeros. It gives the shape, and a receiver for method lookup.
+    fn __dummy() -> Self;
+    /// This instance as constants.
+    fn __tree(&self) -> Tree;
+    /// Adds it to a launch.
+    fn __pass(&self, out: &mut Arguments);
+}
+
+/// What can cross a launch.
+///
+/// # Safety
+/// It borrows nothing but the device memory that `__pass` names, unless `__pass` refuses the launch.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to device code",
+    note = "host memory must be uploaded first, and a struct of numbers can `#[derive(Clone, Copy, Value)]`"
+)]
+pub unsafe trait Argument: Traced + Copy + Send + Sync {}
+
+/// Plain data that device code can compute with: numbers, `f16`, `bf16`, `bool`, and tuples,
+/// arrays, `Option`s, `Reverse`s and derived structs of those.
+///
+/// Every value is also a key. Keys compare field by field, in the order of declaration, whatever
+/// `Ord` the type has. Among floats, -0 equals +0, and all NaNs are equal and above infinity.
+///
+/// ```
+/// use warpkit::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Value)]
+/// struct Sample { time: u64, level: f32 }
+///
+/// let device = Device::auto()?;
+/// let samples = device.range(1u64..4).map(op!(|time: u64| Sample { time, level: 0.5 }));
+/// assert_eq!(samples.max()?.get()?, Some(Sample { time: 3, level: 0.5 }));
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+///
+/// # Safety
+/// Derive it. Its hidden items change between releases.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `Value`",
+    note = "a struct of numbers can `#[derive(Clone, Copy, Value)]`"
+)]
+pub unsafe trait Value: Argument + 'static {
+    #[doc(hidden)]
+    const __FACTS: Facts;
+    /// The reverse of `__pass`.
+    #[doc(hidden)]
+    fn __from_slots(slots: &mut slice::Iter<'_, u64>) -> Self;
+    /// The order of keys.
+    #[doc(hidden)]
+    fn __order(&self, other: &Self) -> Ordering;
+}
+
+/// A [`Value`] that can lie in a [`Buffer`](crate::Buffer): any that holds no `Option`, whose
+/// layout Rust leaves open. An item has the same bytes on the host and on every device.
+///
+/// ```
+/// use warpkit::prelude::*;
+///
+/// fn round_trip<T: Item>(items: &[T]) -> warpkit::Result<Vec<T>> {
+///     Device::auto()?.upload(items)?.to_vec()
+/// }
+/// assert_eq!(round_trip(&[(1u8, 2.0f64)])?, [(1, 2.0)]);
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+///
+/// # Safety
+/// Derive [`Value`], which also implements this where it holds.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot lie in device memory",
+    note = "an `Item` is a `Value` with no `Option` in it"
+)]
+pub unsafe trait Item: Value {}
+
+/// What a slice in device code can hold: a [`Value`] or an [`Atomic`](crate::Atomic).
+///
+/// # Safety
+/// Only warpkit implements it.
+#[doc(hidden)]
+pub unsafe trait Element: Traced + Send + Sync + 'static {
+    /// Its size and alignment in device memory.
+    const LAYOUT: Layout;
+    /// Whether it can be written through a shared reference.
+    const ATOMIC: bool = false;
+    /// How it lies in device memory.
+    fn shape() -> Rc<Shape>;
+}
+
+// SAFETY: `Ptr` reads and writes values in this layout, natively and in a kernel.
+unsafe impl<T: Value> Element for T {
+    const LAYOUT: Layout = match Layout::array::<u64>(T::__FACTS.slots) {
+        Ok(slots) if !T::__FACTS.has_layout => slots,
+        _ => Layout::new::<T>(),
+    };
+
+    fn shape() -> Rc<Shape> {
+        shape_of(dummy_tree::<T>(), T::__FACTS.has_layout, Self::LAYOUT)
+    }
+}
+
+fn shape_of(tree: Tree, has_layout: bool, layout: Layout) -> Rc<Shape> {
+    Rc::new(match has_layout {
+        true => Shape {
+            tree,
+            size: layout.size(),
+            align: layout.align(),
+        },
+        false => Shape::of_slots(&tree),
+    })
+}
+
+/// What is known of a value from its type.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Facts {
+    /// How many numbers it holds.
+    pub(crate) slots: usize,
+    /// The bytes of those numbers.
+    pub(crate) key_bytes: usize,
+    pub(crate) has_layout: bool,
+    pub(crate) has_bool: bool,
+    /// Without floats, equal keys have equal bits.
+    pub(crate) has_float: bool,
+}
+
+impl Facts {
+    /// Those of `()`.
+    pub const EMPTY: Self = Self {
+        slots: 0,
+        key_bytes: 0,
+        has_layout: true,
+        has_bool: false,
+        has_float: false,
+    };
+
+    /// Those of a pair.
+    pub const fn and(self, other: Self) -> Self {
+        Self {
+            slots: self.slots + other.slots,
+            key_bytes: self.key_bytes + other.key_bytes,
+            has_layout: self.has_layout && other.has_layout,
+            has_bool: self.has_bool || other.has_bool,
+            has_float: self.has_float || other.has_float,
+        }
+    }
+}
+
+/// A `#[constant]` parameter of a kernel. Its value is compiled in, and part of the cache key.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Constant<T>(T);
+
+impl<T: Value> Constant<T> {
+    /// Wraps `value`.
+    pub fn new(value: T) -> Self {
+        Self(value)
+    }
+}
+
+// SAFETY: it has no parameters, and passes no slots.
+unsafe impl<T: Value> Traced for Constant<T> {
+    fn __dummy() -> Self {
+        Self(T::__dummy())
+    }
+
+    fn __tree(&self) -> Tree {
+        Tree::Constant(self.0.__tree().into())
+    }
+
+    #[inline]
+    fn __pass(&self, out: &mut Arguments) {
+        out.as_constants(|out| self.0.__pass(out));
+    }
+}
+
+// SAFETY: a value borrows nothing.
+unsafe impl<T: Value> Argument for Constant<T> {}
+
+impl<T> Val<Constant<T>> {
+    /// The value, as constants.
+    pub fn known(self) -> Val<T> {
+        self.retype()
+    }
+}
+
+/// Checks a kernel's parameter where the user wrote it.
+#[doc(hidden)]
+#[inline(always)]
+pub fn argument<T: Argument>(value: T) -> T {
+    value
+}

@@ -1,0 +1,11 @@
+//! Typed device memory: buffers, slices of them, and scalars.
+
+mod buffer;
+mod scalar;
+mod slice;
+mod span;
+
+pub use buffer::Buffer;
+pub use scalar::{Deferred, Scalar};
+pub use slice::{Slice, SliceMut};
+pub use span::{Span, SpanMut};

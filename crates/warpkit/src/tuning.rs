@@ -1,0 +1,4 @@
+//! Tuning.
+/// T
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning;
