@@ -1,0 +1,190 @@
+#!/usr/bin/env python3
+"""Runs `warpkit bench` and its peers, and prints their times side by side as a Markdown table."""
+
+import argparse
+import importlib.util
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PEER_SOURCES = ROOT / "bench" / "peers"
+PEER_BUILDS = ROOT / "target" / "peers"
+PEER_TITLES = {"cub": "CUB", "thrust": "Thrust", "torch": "PyTorch"}
+NVCC_FLAGS = ["-std=c++17", "-O3", "-arch=native", "--extended-lambda"]
+MISSING = "-"
+
+
+class CompareError(Exception):
+    """A failure to show as one line, with no traceback."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """What one program measured."""
+
+    device: str
+    version: str
+    microseconds: dict[str, float]
+
+
+def run(command: list[str]) -> str:
+    """Returns the command's standard output. Its standard error goes to the user."""
+    print(f"+ {shlex.join(command)}", file=sys.stderr)
+    try:
+        finished = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False)
+    except OSError as error:
+        raise CompareError(f"cannot run {command[0]}: {error.strerror}") from error
+    if finished.returncode != 0:
+        raise CompareError(f"`{shlex.join(command)}` ended with status {finished.returncode}")
+    return finished.stdout
+
+
+def measure(command: list[str], only: str) -> Report:
+    output = run([*command, "--only", only] if only else command)
+    try:
+        report = json.loads(output)
+        times = {case["case"]: float(case["us"]) for case in report["cases"]}
+        return Report(report["device"], report.get("version", ""), times)
+    except (ValueError, KeyError, TypeError) as error:
+        raise CompareError(f"`{shlex.join(command)}` printed no valid report: {error!r}") from error
+
+
+def existing_program(path: Path) -> str:
+    if not path.is_file():
+        raise CompareError(f"there is no program at {path}")
+    return str(path.resolve())
+
+
+def warpkit_command(binary: Path | None) -> list[str]:
+    if binary is not None:
+        return [existing_program(binary), "bench", "--json"]
+    if shutil.which("cargo") is None:
+        raise CompareError("cargo is not on PATH: pass a built binary with --warpkit")
+    return ["cargo", "run", "--release", "-p", "warpkit-cli", "--", "bench", "--json"]
+
+
+def find_nvcc() -> Path:
+    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+    nvcc = shutil.which("nvcc") or shutil.which("nvcc", path=toolkit / "bin")
+    if nvcc is None:
+        raise CompareError(
+            f"nvcc is neither on PATH nor in {toolkit / 'bin'}: "
+            "set CUDA_HOME, or pass prebuilt peers with --peer-dir"
+        )
+    return Path(nvcc)
+
+
+def build_if_stale(program: str) -> Path:
+    source = PEER_SOURCES / f"{program}.cu"
+    binary = PEER_BUILDS / program
+    # This file counts as an input because it holds the compiler's flags.
+    inputs = [source, *PEER_SOURCES.glob("*.cuh"), Path(__file__)]
+    if binary.exists() and all(path.stat().st_mtime < binary.stat().st_mtime for path in inputs):
+        return binary
+    nvcc = find_nvcc()
+    # NVIDIA's Python wheels keep the runtime in lib, where their own nvcc does not look.
+    wheel_libraries = nvcc.resolve().parent.parent / "lib"
+    PEER_BUILDS.mkdir(parents=True, exist_ok=True)
+    run([str(nvcc), *NVCC_FLAGS, f"-L{wheel_libraries}", str(source), "-o", str(binary)])
+    return binary
+
+
+def peer_command(peer: str, prebuilt: Path | None) -> list[str]:
+    program = f"{peer}_peer"
+    if peer != "torch":
+        return [existing_program(prebuilt / program if prebuilt else build_if_stale(program))]
+    if importlib.util.find_spec("torch") is None:
+        raise CompareError("PyTorch is not installed: install it, or pass --peers cub,thrust")
+    return [sys.executable, str(PEER_SOURCES / f"{program}.py")]
+
+
+def format_time(report: Report, case: str) -> str:
+    time = report.microseconds.get(case)
+    return MISSING if time is None else f"{time:,.1f}"
+
+
+def format_ratio(peer: Report, warpkit: Report, case: str) -> str:
+    peer_time, warpkit_time = peer.microseconds.get(case), warpkit.microseconds.get(case)
+    return f"{peer_time / warpkit_time:.2f}" if peer_time and warpkit_time else MISSING
+
+
+def markdown_table(header: list[str], rows: list[list[str]]) -> str:
+    """Pads the cells so that the table also reads well in a terminal."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = ["-" * widths[0], *(":".rjust(width, "-") for width in widths[1:])]
+
+    def line(cells: list[str]) -> str:
+        numbers = map(str.rjust, cells[1:], widths[1:])
+        return f"| {' | '.join([cells[0].ljust(widths[0]), *numbers])} |"
+
+    return "\n".join(map(line, [header, rule, *rows]))
+
+
+def comparison(reports: dict[str, Report], cases: list[str]) -> str:
+    header = ["Case", *(f"{title} (us)" for title in reports)]
+    rows = [[case, *(format_time(report, case) for report in reports.values())] for case in cases]
+    if "CUB" in reports:
+        header.append("CUB / warpkit")
+        for case, row in zip(cases, rows, strict=True):
+            row.append(format_ratio(reports["CUB"], reports["warpkit"], case))
+    setups = [
+        f"- {title} {report.version}".rstrip() + f" on {report.device}"
+        for title, report in reports.items()
+    ]
+    return "\n".join([markdown_table(header, rows), "", *setups])
+
+
+def peer_list(text: str) -> list[str]:
+    peers = text.split(",")
+    for peer in peers:
+        if peer not in PEER_TITLES:
+            raise argparse.ArgumentTypeError(f"{peer!r} is not one of {', '.join(PEER_TITLES)}")
+    return peers
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", metavar="TEXT", help="cases whose name has TEXT")
+    parser.add_argument(
+        "--peers",
+        type=peer_list,
+        default=",".join(PEER_TITLES),
+        metavar="LIST",
+        help="the peers to run (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--warpkit", type=Path, metavar="PATH", help="a built warpkit binary, instead of cargo run"
+    )
+    parser.add_argument(
+        "--peer-dir",
+        type=Path,
+        metavar="DIR",
+        help="a folder with cub_peer and thrust_peer, instead of building them with nvcc",
+    )
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    # Find or build everything first, so that a missing tool fails before any GPU time is spent.
+    commands = {"warpkit": warpkit_command(arguments.warpkit)}
+    for peer in arguments.peers:
+        commands[PEER_TITLES[peer]] = peer_command(peer, arguments.peer_dir)
+    reports = {title: measure(command, arguments.only) for title, command in commands.items()}
+    cases = list(dict.fromkeys(case for report in reports.values() for case in report.microseconds))
+    if not any(arguments.only in case for case in cases):
+        raise CompareError(f"no case has {arguments.only!r} in its name")
+    print(comparison(reports, cases))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except CompareError as error:
+        sys.exit(f"error: {error}")
