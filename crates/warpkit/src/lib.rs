@@ -24,9 +24,16 @@ mod memory;
 
 mod launch;
 
+pub mod iter;
+
+mod tile;
+
+pub mod algorithms;
+
 pub use device::{Device, DeviceKind, Graph, Stream};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
+pub use iter::{DeviceIterator, IndexedDeviceIterator, Source};
 pub use lang::{
     Atomic, AtomicInteger, Combine, Integer, Item, Number, Unary, Value, grid, ops, registers,
 };
@@ -39,6 +46,12 @@ pub mod prelude {
     pub use crate::{
         Atomic, Buffer, Combine, Device, Graph, Integer, Item, Number, Scalar, Slice, SliceMut,
         Stream, Unary, Value, bf16, block, f16, grid, ops, registers, warp,
+    };
+    pub use crate::{
+        DeviceIterator, IndexedDeviceIterator, Source,
+        algorithms::{
+            Collect as _, Fill as _, Filtering as _, Reduce as _, Scanning as _, Sort as _,
+        },
     };
     pub use warpkit_macros::{device, kernel, op};
 }

@@ -1,4 +1,243 @@
-//! Tuning.
-/// T
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tuning;
+//! Policies as plain data. None of them changes a result.
+#![allow(missing_docs)]
+
+/// The widest access of one thread, in bytes.
+const VECTOR: usize = 16;
+/// Shared memory that a kernel may need beside its tile.
+const SHARED_SLACK: usize = 4 << 10;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    pub store: BySize,
+    pub reduce: BySize,
+    /// A reduction gives each block more tiles until it has no more blocks than this.
+    pub reduce_blocks: usize,
+    pub scan: BySize,
+    pub filter: BySize,
+    /// Tile totals form a tree in which a node has `2^radix_bits` children: from 1 to 5.
+    pub radix_bits: u32,
+    pub sort: SortPolicy,
+    /// A `collect` of unknown length first tries with room for at most this many bytes.
+    pub guess_bytes: usize,
+}
+
+/// A small input needs many blocks and short code more than it needs loads in flight.
+#[derive(Clone, Copy, Debug)]
+pub struct BySize {
+    pub small: TilePolicy,
+    pub large: TilePolicy,
+    /// The most bytes that count as small.
+    pub small_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct TilePolicy {
+    /// A power of two, from 32 to 1,024.
+    pub threads: usize,
+    /// About how many bytes each thread handles.
+    pub thread_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SortPolicy {
+    /// A multiple of 32, from 256 to 1,024.
+    pub threads: usize,
+    /// Keys of 4 bytes in each thread. Wider keys or values get fewer.
+    pub items: usize,
+    pub resident_blocks: usize,
+    /// How many earlier tiles a look-back reads at once.
+    pub window: usize,
+    /// One launch takes at most this many tiles.
+    pub portion_tiles: usize,
+    /// The most blocks that count digits.
+    pub count_blocks: usize,
+}
+
+const fn by_size(small: (usize, usize), large: (usize, usize), small_bytes: usize) -> BySize {
+    let small = TilePolicy {
+        threads: small.0,
+        thread_bytes: small.1,
+    };
+    let large = TilePolicy {
+        threads: large.0,
+        thread_bytes: large.1,
+    };
+    BySize {
+        small,
+        large,
+        small_bytes,
+    }
+}
+
+impl Default for Tuning {
+    /// Measured on an H100.
+    fn default() -> Self {
+        Self {
+            store: by_size((256, 32), (256, 32), 0),
+            reduce: by_size((256, 16), (256, 128), 16 << 10),
+            reduce_blocks: 4096,
+            scan: by_size((256, 32), (256, 128), 4 << 20),
+            filter: by_size((256, 64), (256, 128), 4 << 20),
+            radix_bits: 5,
+            sort: SortPolicy {
+                threads: 384,
+                items: 22,
+                resident_blocks: 2,
+                window: 4,
+                portion_tiles: usize::MAX,
+                count_blocks: 528,
+            },
+            guess_bytes: 256 << 20,
+        }
+    }
+}
+
+impl Tuning {
+    /// Tiles so small that a few thousand items reach deep trees and many launches.
+    pub fn tiny() -> Self {
+        let tile = by_size((64, 32), (64, 32), 0);
+        Self {
+            store: tile,
+            reduce: by_size((32, 32), (32, 32), 0),
+            reduce_blocks: 48,
+            scan: tile,
+            filter: tile,
+            radix_bits: 1,
+            sort: SortPolicy {
+                threads: 256,
+                items: 2,
+                resident_blocks: 0,
+                window: 2,
+                portion_tiles: 3,
+                count_blocks: 3,
+            },
+            guess_bytes: 256,
+        }
+    }
+}
+
+/// The bytes of memory that go with one position of an input or output.
+#[derive(Clone, Copy, Debug)]
+pub struct Footprint {
+    pub(crate) widest: usize,
+    pub(crate) total: usize,
+}
+
+impl Footprint {
+    pub(crate) const NONE: Self = Self::of(0);
+
+    pub(crate) const fn of(bytes: usize) -> Self {
+        Self {
+            widest: bytes,
+            total: bytes,
+        }
+    }
+
+    pub(crate) const fn and(self, other: Self) -> Self {
+        let widest = if self.widest > other.widest {
+            self.widest
+        } else {
+            other.widest
+        };
+        Self {
+            widest,
+            total: self.total + other.total,
+        }
+    }
+
+    /// The fewest of the widest items that fill whole vectors, unless that is over three vectors.
+    fn run_width(self) -> usize {
+        let bytes = if self.widest == 0 { 4 } else { self.widest };
+        let width = VECTOR >> (bytes | VECTOR).trailing_zeros();
+        if width * bytes <= 3 * VECTOR {
+            width
+        } else {
+            1
+        }
+    }
+}
+
+/// How a block's threads share a tile: all three are powers of two.
+///
+/// Each warp has `rows` consecutive rows, and in each row each lane has `width` consecutive items.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fit {
+    pub threads: usize,
+    pub width: usize,
+    pub rows: usize,
+}
+
+impl BySize {
+    /// For a tile that stays in registers, where each row also keeps `row_bytes`.
+    #[inline]
+    pub(crate) fn in_registers(&self, len: usize, memory: Footprint, row_bytes: usize) -> Fit {
+        const MOST_ITEMS: usize = 64;
+        const MOST_ROW_BYTES: usize = 256;
+        let (policy, width) = (self.pick(len, memory.total), memory.run_width());
+        let rows = policy.thread_bytes / (width * memory.total.max(1));
+        let most = (MOST_ITEMS / width).min(MOST_ROW_BYTES / row_bytes.max(1));
+        let most = if memory.total == 0 {
+            most.min(policy.thread_bytes / VECTOR)
+        } else {
+            most
+        };
+        Fit {
+            threads: policy.threads,
+            width,
+            rows: row_count(rows.min(most)),
+        }
+    }
+
+    /// For a tile of `item_bytes` a position that waits in shared memory, of which there is `limit`.
+    #[inline]
+    pub(crate) fn in_shared(
+        &self,
+        len: usize,
+        memory: Footprint,
+        item_bytes: usize,
+        limit: usize,
+    ) -> Fit {
+        let (policy, width) = (
+            self.pick(len, item_bytes),
+            memory.and(Footprint::of(item_bytes)).run_width(),
+        );
+        let (run_bytes, room) = (width * item_bytes.max(1), limit - SHARED_SLACK);
+        let threads = power_below((room / 2 / run_bytes).clamp(32, policy.threads));
+        let rows = row_count(policy.thread_bytes.min(room / threads) / run_bytes);
+        Fit {
+            threads,
+            width,
+            rows,
+        }
+    }
+
+    #[inline]
+    fn pick(&self, len: usize, item_bytes: usize) -> TilePolicy {
+        if len.saturating_mul(item_bytes.max(1)) <= self.small_bytes {
+            self.small
+        } else {
+            self.large
+        }
+    }
+}
+
+/// A warp's lanes hold one row total each.
+fn row_count(wanted: usize) -> usize {
+    power_below(wanted.clamp(1, 32))
+}
+
+fn power_below(number: usize) -> usize {
+    1 << number.ilog2()
+}
+
+impl SortPolicy {
+    /// Items in each thread, when a tile has `staged_bytes` a position in the `room` of shared
+    /// memory, and keeps `held_bytes` a position in registers.
+    pub(crate) fn items_for(&self, held_bytes: usize, staged_bytes: usize, room: usize) -> usize {
+        // An item also keeps its rank in a register.
+        let by_registers = self.items * 2 / (held_bytes.div_ceil(4).max(1) + 1);
+        by_registers
+            .min(room / (self.threads * staged_bytes.max(1)))
+            .max(1)
+    }
+}

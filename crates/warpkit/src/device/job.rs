@@ -310,15 +310,19 @@ impl Job {
         });
     }
 
+    #[inline]
+    pub(crate) fn check_device(&self, region: Region) -> Result<()> {
+        let (expected, found) = (self.stream.kind(), region.device);
+        if found != expected {
+            return Err(Error::MixedDevices { expected, found });
+        }
+        Ok(())
+    }
+
     /// Checks that the memory is this device's, and orders the next step after its other uses.
     pub(super) fn admit(&self, uses: &[Use]) -> Result<()> {
-        let expected = self.stream.kind();
-        if let Some(foreign) = uses.iter().find(|it| it.region.device != expected) {
-            return Err(Error::MixedDevices {
-                expected,
-                found: foreign.region.device,
-            });
-        }
+        uses.iter()
+            .try_for_each(|it| self.check_device(it.region))?;
         match (&self.capture, self.stream.cuda()) {
             (Capture::Own, _) => {
                 lock(&self.stream.0.recording)

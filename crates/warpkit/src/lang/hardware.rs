@@ -64,12 +64,6 @@ kernel_only! {
         tracer.produce(Ty::U32, |out| Instruction::WarpSum { out, value }).into()
     };
 
-    /// Orders this thread's memory accesses for the whole device.
-    fn fence[](ordering: Ordering) -> () = |tracer| {
-        let ordering = tracer.ordering(ordering);
-        tracer.effect(Instruction::Fence(ordering))
-    };
-
     /// Whether this kernel may use the instructions of sm_90. A constant.
     fn has_hopper[]() -> bool =
         |tracer| Operand::from(tracer.builder.program().target == Target::Hopper).into();

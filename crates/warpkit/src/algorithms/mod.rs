@@ -1,0 +1,43 @@
+//! The algorithms, as extension traits. The [`prelude`](crate::prelude) brings in all of them.
+//!
+//! Each gives the same bits on the CPU, in the simulator and on every GPU. Operators must be pure:
+//! outside [`for_each`](Collect::for_each), they may run any number of times.
+
+mod collect;
+mod filter;
+mod reduce;
+mod scan;
+mod sort;
+
+pub use collect::{Collect, Fill, Output};
+pub use filter::{Filter, FilterMap, Filtering};
+pub use reduce::Reduce;
+pub use scan::{Scan, Scanning};
+pub use sort::Sort;
+
+use crate::{Buffer, Item, SliceMut};
+
+/// A [`Buffer`] or a [`SliceMut`], on which the algorithms that work in place are called.
+#[doc(hidden)]
+pub trait InPlace {
+    /// What it holds.
+    type Element: Item;
+    /// All of it.
+    fn __items(&mut self) -> SliceMut<'_, Self::Element>;
+}
+
+impl<T: Item> InPlace for Buffer<T> {
+    type Element = T;
+
+    fn __items(&mut self) -> SliceMut<'_, T> {
+        self.as_mut_slice()
+    }
+}
+
+impl<T: Item> InPlace for SliceMut<'_, T> {
+    type Element = T;
+
+    fn __items(&mut self) -> SliceMut<'_, T> {
+        self.as_mut_slice()
+    }
+}

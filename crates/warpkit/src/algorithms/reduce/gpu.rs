@@ -1,0 +1,176 @@
+//! The reduction kernel.
+//!
+//! Each block reduces a power-of-two number of consecutive tiles, which is a whole subtree. Blocks
+//! then form groups, and the last of a group to finish goes on with the group's totals. So one
+//! launch does it all, and no block waits for one that has not finished.
+
+use crate::{
+    Combine, Result, Unary, Value, block, device,
+    device::Job,
+    grid,
+    iter::{
+        Feed, TileShape,
+        feed::{fill_holes, load},
+    },
+    kernel,
+    lang::{Element, hardware::shared_ptr},
+    memory::SpanMut,
+    registers,
+    thread::{fill_hole, sweep_up},
+    tile::Board,
+    warp::{
+        self,
+        butterfly::{Butterfly, reduce_rows},
+    },
+};
+
+pub(super) fn enqueue<F: Feed, E: Unary<Option<F::Element>>>(
+    job: &mut Job,
+    input: F,
+    bound: usize,
+    op: impl Combine<F::Element>,
+    finish: E,
+    result: SpanMut<E::Output>,
+) -> Result<()> {
+    let shape = TileShape::new(
+        job.tuning()
+            .reduce
+            .in_registers(bound, F::READS, F::Element::LAYOUT.size()),
+        input,
+    );
+    let tiles = shape.blocks(bound);
+    // A block keeps one total for each warp and tile, and has one thread for each of those.
+    let per_block = tiles
+        .div_ceil(job.tuning().reduce_blocks)
+        .next_power_of_two()
+        .min(warp::SIZE);
+    let blocks = tiles.div_ceil(per_block);
+    // Each level has at most a 32nd of the nodes below it, rounded up.
+    let groups = blocks / (warp::SIZE - 1) + usize::BITS as usize / 5;
+    let board = Board::new(job, groups, blocks + groups)?;
+    let launch = reduce_tiles(input, op, finish, result, board, per_block.ilog2(), shape);
+    launch.blocks(blocks).threads(shape.threads).launch_in(job)
+}
+
+#[kernel]
+fn reduce_tiles<F: Feed, E: Unary<Option<F::Element>>>(
+    input: F,
+    op: impl Combine<F::Element>,
+    finish: E,
+    result: SpanMut<E::Output>,
+    board: Board<Option<F::Element>>,
+    doublings: u32,
+    #[constant] shape: TileShape,
+) {
+    let len = input.positions();
+    let blocks = ((len.saturating_sub(1) / shape.items()) >> doublings) + 1;
+    if grid::block_index() >= blocks {
+        return;
+    }
+
+    let warp_totals = shared_ptr(block::thread_count());
+    let mut start = (grid::block_index() * shape.items()) << doublings;
+    let end = start + (len - start).min(shape.items() << doublings);
+    let mut written = 0;
+    while start < end {
+        // SAFETY: the tile's items are below `len`, and a block has at most 32 tiles.
+        unsafe {
+            let total = if end - start >= shape.items() {
+                warp_total(input, shape, start, None, op)
+            } else {
+                warp_total(input, shape, start, Some((end - start) as u32), op)
+            };
+            if warp::lane() == 0 {
+                warp_totals.write(written as usize + warp::index(), total);
+            }
+        }
+        written += block::warp_count() as u32;
+        start += shape.items().min(end - start);
+    }
+    block::sync();
+
+    let mut mine = None;
+    if (block::thread_index() as u32) < written {
+        // SAFETY: it was written above.
+        mine = unsafe { warp_totals.read(block::thread_index()) };
+    }
+    // SAFETY: the board was made for this many blocks, and the result has one item.
+    unsafe {
+        if let Some(total) = climb(board, mine, blocks as u32, op)
+            && block::thread_index() == 0
+        {
+            result.start.write(0, finish(total));
+        }
+    }
+}
+
+/// The total of this warp's part of a tile.
+///
+/// # Safety
+/// The feed has the tile's items.
+#[device]
+unsafe fn warp_total<F: Feed>(
+    input: F,
+    shape: TileShape,
+    start: usize,
+    valid: Option<u32>,
+    op: impl Combine<F::Element>,
+) -> Option<F::Element> {
+    // SAFETY: the caller's promise.
+    let items = unsafe { load(input, shape.runs(start, 0, valid), shape.rows) };
+    fill_holes(items, op);
+    let rows = registers(None, shape.rows);
+    #[unroll]
+    for row in 0..shape.rows {
+        rows[row] = sweep_up(&mut items[row * shape.width..(row + 1) * shape.width], op);
+    }
+    Butterfly::new(reduce_rows(rows, op), shape.rows.trailing_zeros(), op).total
+}
+
+/// Reduces the values of this block's threads, and then of all `blocks`. Gives the total to the one
+/// block that reaches the root, and `None` to the others.
+///
+/// # Safety
+/// The board has a slot for each node below the root, and a counter for each above the leaves.
+#[device]
+unsafe fn climb<T: Value>(
+    board: Board<Option<T>>,
+    mut mine: Option<T>,
+    blocks: u32,
+    op: impl Combine<T>,
+) -> Option<Option<T>> {
+    let (me, radix, goes_on) = (
+        block::thread_index() as u32,
+        block::thread_count() as u32,
+        shared_ptr::<bool>(1),
+    );
+    // `passed` counts the nodes of the levels below.
+    let (mut node, mut nodes, mut passed) = (grid::block_index() as u32, blocks, 0);
+    loop {
+        let total = block::reduce_present(fill_hole(mine, op), op);
+        if nodes == 1 {
+            return Some(total);
+        }
+        let group = node / radix;
+        let members = radix.min(nodes - group * radix);
+        // SAFETY: the caller's promise.
+        unsafe {
+            if me == 0 {
+                board.post((passed + node) as usize, total);
+                let turn = board.take_turn((passed + nodes - blocks + group) as usize, members);
+                goes_on.write(0, turn == members - 1);
+            }
+            block::sync();
+            if !goes_on.read(0) {
+                return None;
+            }
+            mine = if me < members {
+                board.wait_for((passed + group * radix + me) as usize)
+            } else {
+                None
+            };
+        }
+        block::sync();
+        (node, nodes, passed) = (group, nodes.div_ceil(radix), passed + nodes);
+    }
+}

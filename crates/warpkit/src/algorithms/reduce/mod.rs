@@ -1,0 +1,185 @@
+//! Reductions.
+
+pub(super) mod cpu;
+mod gpu;
+
+use crate::{
+    Combine, Number, Result, Scalar, Unary, Value, device,
+    device::Job,
+    iter::DeviceIterator,
+    lang::{order::precedes, raw::select},
+    op, ops,
+};
+
+/// Consumers that combine all the items into one value, in one kernel and with no wait.
+///
+/// Positions `2i` and `2i + 1` are combined, level by level, and an item with no partner moves up
+/// unchanged; an item that a filter dropped leaves a hole. So a float sum has the same bits on every
+/// device and in every run. Operands keep their order: an operator need not commute.
+pub trait Reduce: DeviceIterator {
+    /// Combines the items with `op`, or gives `None` if there are none.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let factorial = Device::auto()?.range(1u64..6).reduce(op!(|a: u64, b: u64| a * b))?;
+    /// assert_eq!(factorial.get()?, Some(120));
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn reduce(self, op: impl Combine<Self::Item>) -> Result<Scalar<Option<Self::Item>>> {
+        reduce(self, "reduce", op, unchanged())
+    }
+
+    /// `op(init, reduction)`, or `init` if there are no items.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let bits = Device::auto()?.range(1u8..4).fold(0x80, op!(|a: u8, b: u8| a | b))?;
+    /// assert_eq!(bits.get()?, 0x83);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn fold(self, init: Self::Item, op: impl Combine<Self::Item>) -> Result<Scalar<Self::Item>> {
+        reduce(self, "fold", op, after(init, op))
+    }
+
+    /// The sum of the items, in their own type. Integers wrap. No floats sum to -0, as in std.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let bytes = Device::auto()?.upload(&[200u8, 100])?;
+    /// assert_eq!(bytes.iter().sum()?.get()?, 44);
+    /// assert_eq!(bytes.iter().map(op!(|v: u8| v as u32)).sum()?.get()?, 300);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn sum(self) -> Result<Scalar<Self::Item>>
+    where
+        Self::Item: Number,
+    {
+        reduce(self, "sum", ops::Add, or_nothing())
+    }
+
+    /// The number of items.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let count = Device::auto()?.range(0u32..10).filter(op!(|v: u32| v > 6)).count()?;
+    /// assert_eq!(count.get()?, 3);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn count(self) -> Result<Scalar<usize>> {
+        reduce(self.map(one()), "count", ops::Add, or_nothing())
+    }
+
+    /// The first of the least items, in the order of keys (see [`Value`]): a NaN is above every number.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let x = Device::auto()?.upload(&[2.0f32, f32::NAN, 1.0])?;
+    /// assert_eq!(x.iter().min()?.get()?, Some(1.0));
+    /// assert!(x.iter().max()?.get()?.is_some_and(f32::is_nan));
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn min(self) -> Result<Scalar<Option<Self::Item>>> {
+        reduce(self, "min", ops::Min, unchanged())
+    }
+
+    /// The first of the greatest items. See [`min`](Self::min).
+    fn max(self) -> Result<Scalar<Option<Self::Item>>> {
+        reduce(self, "max", ops::Max, unchanged())
+    }
+
+    /// The first of the least items, after the index that [`enumerate`](DeviceIterator::enumerate)
+    /// would give it. See [`min`](Self::min) for the order.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let x = Device::auto()?.upload(&[5u32, 1, 9, 1])?;
+    /// assert_eq!(x.iter().argmin()?.get()?, Some((1, 1)));
+    /// assert_eq!(x.iter().argmax()?.get()?, Some((2, 9)));
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn argmin(self) -> Result<Scalar<Option<(usize, Self::Item)>>> {
+        best::<_, _, false>(self, "argmin")
+    }
+
+    /// The first of the greatest items, after its index. See [`argmin`](Self::argmin).
+    fn argmax(self) -> Result<Scalar<Option<(usize, Self::Item)>>> {
+        best::<_, _, true>(self, "argmax")
+    }
+}
+
+impl<I: DeviceIterator> Reduce for I {}
+
+/// `finish` makes the result out of the reduction, inside the same kernel.
+fn reduce<I: DeviceIterator, E: Unary<Option<I::Item>>>(
+    items: I,
+    name: &'static str,
+    op: impl Combine<I::Item>,
+    finish: E,
+) -> Result<Scalar<E::Output>> {
+    let (bound, mut job) = (items.__extent()?.bound, Job::new(items.__stream(), name)?);
+    let (input, result) = (items.__feed(&mut job)?, Scalar::unwritten(&job)?);
+    if job.is_native() {
+        job.native((input, op, finish, result.span()), cpu::reduce)?;
+    } else {
+        gpu::enqueue(&mut job, input, bound, op, finish, result.span())?;
+    }
+    Ok(result)
+}
+
+/// Also clears the payload of a `None`.
+fn unchanged<T: Value>() -> impl Unary<Option<T>, Output = Option<T>> {
+    op!(|total: Option<T>| Some(total?))
+}
+
+fn after<T: Value>(init: T, op: impl Combine<T>) -> impl Unary<Option<T>, Output = T> {
+    op!(|total: Option<T>| match total {
+        Some(total) => (op)(init, total),
+        None => init,
+    })
+}
+
+fn or_nothing<T: Number>() -> impl Unary<Option<T>, Output = T> {
+    op!(|total: Option<T>| total.unwrap_or(T::__NOTHING))
+}
+
+fn one<T: Value>() -> impl Unary<T, Output = usize> {
+    op!(|_: T| 1)
+}
+
+/// The best of `count` consecutive items. Indices count from the first of those, so that holes
+/// take no index, and within a thread the tracer knows most of them as constants.
+#[derive(Clone, Copy, Value)]
+struct Best<T> {
+    count: usize,
+    index: usize,
+    value: T,
+}
+
+#[device]
+#[inline(always)]
+fn better<T: Value, const GREATEST: bool>(a: Best<T>, b: Best<T>) -> Best<T> {
+    let later_wins = if GREATEST {
+        precedes(a.value, b.value)
+    } else {
+        precedes(b.value, a.value)
+    };
+    let (index, value) = select(later_wins, (a.count + b.index, b.value), (a.index, a.value));
+    Best {
+        count: a.count + b.count,
+        index,
+        value,
+    }
+}
+
+fn best<T: Value, I: DeviceIterator<Item = T>, const GREATEST: bool>(
+    items: I,
+    name: &'static str,
+) -> Result<Scalar<Option<(usize, T)>>> {
+    let alone = items.map(op!(|value: T| Best {
+        count: 1,
+        index: 0,
+        value
+    }));
+    let finish = op!(|best: Option<Best<T>>| Some((best?.index, best?.value)));
+    reduce(alone, name, op!(better::<T, GREATEST>), finish)
+}

@@ -1,0 +1,113 @@
+//! Which positions of a tile a thread handles.
+
+use crate::{Value, device, lang::raw::payload, tuning::Fit, warp};
+
+/// How the threads of a block share a tile. Always a `#[constant]`.
+///
+/// Each warp has `rows` consecutive rows, and in each row each lane has a run of `width`
+/// consecutive items. So a warp's access to a row is coalesced, and each run is one vector.
+#[doc(hidden)]
+#[derive(Clone, Copy, Value)]
+pub struct TileShape {
+    pub(crate) threads: usize,
+    pub(crate) width: usize,
+    pub(crate) rows: usize,
+    /// Whether all the memory starts on multiples of 16 bytes.
+    pub(crate) aligned: bool,
+}
+
+impl TileShape {
+    /// For a kernel that reads and writes `memory` in runs.
+    #[inline]
+    pub(crate) fn new(
+        Fit {
+            threads,
+            width,
+            rows,
+        }: Fit,
+        memory: impl crate::lang::Argument,
+    ) -> Self {
+        let mut passed = crate::device::Arguments::default();
+        memory.__pass(&mut passed);
+        Self {
+            threads,
+            width,
+            rows,
+            aligned: !passed.misaligned,
+        }
+    }
+
+    /// Blocks for `len` items. Even with none there is one, to write the result.
+    #[inline]
+    pub(crate) fn blocks(self, len: usize) -> usize {
+        len.div_ceil(self.items()).max(1)
+    }
+}
+
+#[device]
+impl TileShape {
+    #[inline]
+    pub(crate) fn items(self) -> usize {
+        self.threads * self.width * self.rows
+    }
+
+    pub(crate) fn warp_items(self) -> usize {
+        warp::SIZE * self.width * self.rows
+    }
+
+    /// This thread's runs in the tile at `start`, from `row` on. `valid` is `None` in a full tile.
+    pub(crate) fn runs(self, start: usize, row: u32, valid: Option<u32>) -> Runs {
+        let in_warp = (row * warp::SIZE as u32 + warp::lane() as u32) * self.width as u32;
+        let first = warp::index() as u32 * self.warp_items() as u32 + in_warp;
+        Runs {
+            start,
+            first,
+            valid,
+            shape: self,
+        }
+    }
+}
+
+/// One thread's runs in consecutive rows. Its items are numbered by constants, run after run.
+#[doc(hidden)]
+#[derive(Clone, Copy, Value)]
+pub struct Runs {
+    /// The position of the tile.
+    start: usize,
+    /// The offset of the first run in the tile.
+    first: u32,
+    /// The number of items, which is not zero, in a tile that is not full.
+    valid: Option<u32>,
+    shape: TileShape,
+}
+
+#[device]
+impl Runs {
+    pub(crate) fn width(self) -> usize {
+        self.shape.width
+    }
+
+    /// Whether each run can move as a vector.
+    pub(crate) fn are_vectors(self) -> bool {
+        self.shape.aligned & self.valid.is_none()
+    }
+
+    /// Where item `at` lies in the tile.
+    pub(crate) fn offset(self, at: usize) -> usize {
+        self.first as usize + (at / self.width() * warp::SIZE * self.width() + at % self.width())
+    }
+
+    /// Whether the tile has item `at`.
+    pub(crate) fn has(self, at: usize) -> bool {
+        self.valid.is_none() | ((self.offset(at) as u32) < payload(self.valid))
+    }
+
+    /// The position of item `at`, or else of the tile's last item. Reading that one again takes no
+    /// branch, so that all of a thread's loads are in flight at once.
+    pub(crate) fn position(self, at: usize) -> usize {
+        match self.valid {
+            Some(valid) => self.start + (self.offset(at) as u32).min(valid - 1) as usize,
+            None => self.start + self.offset(at),
+        }
+    }
+}

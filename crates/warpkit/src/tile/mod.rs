@@ -1,0 +1,9 @@
+//! Parts that the algorithms' kernels share.
+
+mod board;
+mod prefix;
+mod staged;
+
+pub(crate) use board::Board;
+pub(crate) use prefix::TileTree;
+pub(crate) use staged::{StagedTile, claim_tile};
