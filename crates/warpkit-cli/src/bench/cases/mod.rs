@@ -1,0 +1,123 @@
+//! The list of cases. Each is a function that sets up a call, times it and checks its output.
+
+mod filter;
+mod map;
+mod memory;
+mod reduce;
+mod scan;
+mod sort;
+
+use super::{inputs::Inputs, timer::Timer};
+use anyhow::Result;
+use std::time::Duration;
+use warpkit::Device;
+
+/// The yardstick for every other rate.
+pub static COPY: Case = case("copy_u32_2^28", 1 << 28, memory::copy);
+
+/// Cases with the same input are neighbours, so that it is made once.
+pub static CASES: &[Case] = &[
+    case("sum_u32_2^10", 1 << 10, reduce::sum_u32),
+    case("scan_u32_2^10", 1 << 10, scan::integers::<u32>),
+    case("sum_u32_2^20", 1 << 20, reduce::sum_u32),
+    case("scan_u32_2^20", 1 << 20, scan::integers::<u32>),
+    case("scan_u32_2^24", 1 << 24, scan::integers::<u32>),
+    case("sort_pairs_u32_u32_2^24", 1 << 24, sort::pairs),
+    case("sum_u32_2^28", 1 << 28, reduce::sum_u32),
+    case("scan_u32_2^28", 1 << 28, scan::integers::<u32>),
+    case("scan_closure_u32_2^28", 1 << 28, scan::running_maximum),
+    case("filter_u32_half_2^28", 1 << 28, filter::keep_odd),
+    case("sum_f32_2^28", 1 << 28, reduce::sum_f32),
+    case("filter_map_sum_f32_2^28", 1 << 28, reduce::filter_map_sum),
+    case("argmax_f32_2^28", 1 << 28, reduce::argmax),
+    case("scan_f32_2^28", 1 << 28, scan::floats),
+    case("add_f32_2^28", 1 << 28, map::add),
+    case("scan_u8_2^28", 1 << 28, scan::integers::<u8>),
+    case("scan_u64_2^28", 1 << 28, scan::integers::<u64>),
+];
+
+pub struct Case {
+    /// The same in the peers' reports.
+    pub name: &'static str,
+    /// The number of input items.
+    pub len: usize,
+    measure: Measure,
+}
+
+type Measure = fn(&mut Bench, usize) -> Result<Measurement>;
+
+const fn case(name: &'static str, len: usize, measure: Measure) -> Case {
+    Case { name, len, measure }
+}
+
+impl Case {
+    /// A wrong output is an error.
+    pub fn run(&self, bench: &mut Bench) -> Result<Measurement> {
+        (self.measure)(bench, self.len)
+    }
+}
+
+pub struct Measurement {
+    pub time: Duration,
+    /// Of the input and the output, each counted once however many passes the call makes.
+    pub bytes: usize,
+}
+
+/// What the cases share.
+pub struct Bench {
+    device: Device,
+    inputs: Inputs,
+    timer: Timer,
+}
+
+impl Bench {
+    pub fn new(device: Device) -> Result<Self> {
+        Ok(Self {
+            inputs: Inputs::new(device.clone()),
+            timer: Timer::new(&device)?,
+            device,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LEN: usize = 5_003;
+
+    #[test]
+    fn every_case_passes_its_check_on_a_small_input() {
+        for device in [Device::cpu(), Device::simulator()] {
+            let mut bench = Bench::new(device).unwrap();
+            for case in CASES.iter().chain([&COPY]) {
+                let outcome = (case.measure)(&mut bench, LEN);
+                let measurement = outcome.unwrap_or_else(|error| panic!("{}: {error}", case.name));
+                assert!(measurement.bytes >= LEN, "{}", case.name);
+            }
+        }
+    }
+
+    #[test]
+    fn every_case_catches_a_wrong_output() {
+        let mut bench = Bench::new(Device::cpu()).unwrap();
+        for case in CASES {
+            match case
+                .name
+                .split('_')
+                .find(|part| ["u8", "u32", "u64", "f32"].contains(part))
+            {
+                Some("u8") => bench.inputs.corrupt(LEN, u8::MAX),
+                Some("u64") => bench.inputs.corrupt(LEN, u64::MAX),
+                Some("f32") => bench.inputs.corrupt(LEN, 100.0f32),
+                _ => bench.inputs.corrupt(LEN, u32::MAX),
+            }
+            let error = (case.measure)(&mut bench, LEN).err().expect(case.name);
+            assert!(
+                error.to_string().starts_with("wrong output"),
+                "{}: {error}",
+                case.name
+            );
+        }
+    }
+}

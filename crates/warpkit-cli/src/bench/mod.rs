@@ -1,0 +1,102 @@
+//! `warpkit bench`: chooses cases, runs them and reports their times.
+
+mod cases;
+mod check;
+mod inputs;
+mod reference;
+mod report;
+mod timer;
+
+use anyhow::{Context, Result, bail, ensure};
+use cases::{Bench, CASES, COPY, Case};
+use report::{Report, Table};
+use std::io::Write;
+use warpkit::{Device, DeviceKind};
+
+/// The most items that the simulator gets through in seconds.
+const SIMULATOR_LIMIT: usize = 1 << 20;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Run only the cases whose name contains TEXT, and the copy that they are compared with
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+
+    /// Print one JSON object instead of a table
+    #[arg(long)]
+    json: bool,
+
+    /// `cuda:N`, `cpu` or `simulator` [default: WARPKIT_DEVICE, else the first GPU, else the CPU]
+    #[arg(long)]
+    device: Option<DeviceKind>,
+}
+
+pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
+    let device = options.device.map_or_else(Device::auto, Device::new)?;
+    let cases = select(options.only.as_deref().unwrap_or(""), device.kind())?;
+    let mut report = Report::new(device.name());
+    let table = (!options.json)
+        .then(|| Table::start(out, &report, &cases))
+        .transpose()?;
+    let mut bench = Bench::new(device)?;
+    for case in cases {
+        let row = report.add(case, case.run(&mut bench).context(case.name)?);
+        if let Some(table) = &table {
+            table.write_row(out, row)?;
+        }
+    }
+    if options.json {
+        writeln!(out, "{}", serde_json::to_string(&report)?)?;
+    }
+    Ok(())
+}
+
+/// The cases to run. The copy comes first, except in the simulator, where rates mean nothing.
+fn select(only: &str, device: DeviceKind) -> Result<Vec<&'static Case>> {
+    let mut cases: Vec<_> = CASES
+        .iter()
+        .filter(|case| case.name.contains(only))
+        .collect();
+    let names_copy = COPY.name.contains(only);
+    ensure!(
+        names_copy || !cases.is_empty(),
+        "no case has {only:?} in its name; names look like {:?}",
+        CASES[0].name
+    );
+    if device != DeviceKind::Simulator || names_copy {
+        cases.insert(0, &COPY);
+    }
+    if device == DeviceKind::Simulator
+        && let Some(large) = cases.iter().find(|case| case.len > SIMULATOR_LIMIT)
+    {
+        bail!(
+            "{} is too large for the simulator: choose cases of up to 2^{} items, as with --only '2^10'",
+            large.name,
+            SIMULATOR_LIMIT.ilog2()
+        );
+    }
+    Ok(cases)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(only: &str, device: DeviceKind) -> Vec<&'static str> {
+        select(only, device)
+            .unwrap()
+            .iter()
+            .map(|case| case.name)
+            .collect()
+    }
+
+    #[test]
+    fn the_copy_comes_first_and_once() {
+        assert_eq!(
+            names("argmax", DeviceKind::Cuda(0)),
+            ["copy_u32_2^28", "argmax_f32_2^28"]
+        );
+        assert_eq!(names("copy", DeviceKind::Cpu), ["copy_u32_2^28"]);
+        assert_eq!(names("", DeviceKind::Cpu).len(), CASES.len() + 1);
+    }
+}

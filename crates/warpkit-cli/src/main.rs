@@ -1,0 +1,60 @@
+//! The `warpkit` command.
+
+mod bench;
+
+use clap::{Parser, Subcommand, error::ErrorKind};
+use std::{io, process::ExitCode};
+
+/// Tools built on warpkit, the parallel primitives for NVIDIA GPUs.
+#[derive(Parser)]
+#[command(name = "warpkit", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Time the algorithms on a device, and check their outputs
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return refuse(&error),
+    };
+    let out = &mut io::stdout().lock();
+    let outcome = match arguments.command {
+        Command::Bench(options) => bench::run(&options, out),
+    };
+    match outcome {
+        Err(error) if !is_closed_pipe(&error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Shows help in full, and a mistake in the arguments as one line, like any other error.
+fn refuse(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    let message = error.to_string();
+    let cause: Vec<_> = message
+        .lines()
+        .take_while(|line| !line.is_empty())
+        .map(str::trim)
+        .collect();
+    eprintln!("{} (see --help)", cause.join(" "));
+    ExitCode::from(2)
+}
+
+/// A reader such as `head` may leave early, which is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
