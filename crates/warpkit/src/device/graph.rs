@@ -4,7 +4,12 @@ use super::{
     Allocation, DeviceKind, Job, Stream, arguments::Use, cuda::GraphExec, host::HostStream, lock,
 };
 use crate::{Error, Result};
-use std::{cell::RefCell, collections::BTreeMap, fmt, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::BTreeMap,
+    fmt,
+    sync::{Arc, Mutex},
+};
 
 type HostWork = Box<dyn Fn(&HostStream) -> Result<()> + Send + Sync>;
 
@@ -69,6 +74,8 @@ pub struct Graph<T = ()> {
     exec: Option<GraphExec>,
     recording: Recording,
     uses: Vec<Use>,
+    /// Replays share their scratch, so two threads take turns.
+    replaying: Mutex<()>,
     stream: Stream,
     output: T,
 }
@@ -79,9 +86,10 @@ struct Capturing<'a>(&'a Stream);
 impl Capturing<'_> {
     fn end(&self) -> Option<(Recording, Result<Option<GraphExec>>)> {
         CAPTURING.take()?;
-        let mut recording = lock(&self.0.0.recording);
+        let recording = lock(&self.0.0.recording).take();
         let exec = self.0.cuda().map(|stream| stream.end_capture()).transpose();
-        Some((recording.take()?, exec))
+        self.0.0.gate.open();
+        Some((recording?, exec))
     }
 }
 
@@ -95,7 +103,8 @@ impl Stream {
     /// Records, without running it, all that `enqueue` puts on any stream of this device from this
     /// thread. What `enqueue` returns becomes the graph's [`output`](Graph::output).
     ///
-    /// Waits and host transfers cannot be recorded, and are errors inside. See [`Graph`] for an example.
+    /// Waits and host transfers cannot be recorded, and are errors inside. So are other threads'
+    /// calls on this stream meanwhile. See [`Graph`] for an example.
     pub fn capture<T>(&self, enqueue: impl FnOnce() -> Result<T>) -> Result<Graph<T>> {
         let capturing = self.begin_capture()?;
         let output = enqueue()?;
@@ -105,6 +114,7 @@ impl Stream {
             exec: exec?,
             recording,
             uses,
+            replaying: Mutex::default(),
             stream: self.clone(),
             output,
         })
@@ -112,16 +122,16 @@ impl Stream {
 
     fn begin_capture(&self) -> Result<Capturing<'_>> {
         let captured = Job::new(self, "capture")?.is_captured();
-        let mut recording = lock(&self.0.recording);
-        if captured || recording.is_some() || CAPTURING.with_borrow(Option::is_some) {
+        if captured || CAPTURING.with_borrow(Option::is_some) {
             return Err(Error::Invalid {
                 cause: "a capture cannot begin inside another",
             });
         }
-        self.cuda()
-            .map(|stream| stream.begin_capture())
-            .transpose()?;
-        *recording = Some(Recording::default());
+        self.0.gate.close()?;
+        if let Some(stream) = self.cuda() {
+            stream.begin_capture().inspect_err(|_| self.0.gate.open())?;
+        }
+        *lock(&self.0.recording) = Some(Recording::default());
         CAPTURING.set(Some(self.clone()));
         Ok(Capturing(self))
     }
@@ -136,9 +146,11 @@ impl<T> Graph<T> {
                 cause: "a graph cannot be launched inside a capture",
             });
         }
+        let _turn = lock(&self.replaying);
         job.admit(&self.uses)?;
         if let (Some(stream), Some(exec)) = (self.stream.cuda(), &self.exec) {
-            return stream.replay(exec);
+            stream.replay(exec)?;
+            return job.end_step(stream);
         }
         for (uses, work) in &self.recording.steps {
             job.execute(uses, work);

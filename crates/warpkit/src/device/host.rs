@@ -9,7 +9,7 @@ use std::{
     alloc::{self, Layout},
     sync::{
         Mutex, PoisonError, RwLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
 };
 use warpkit_sim::{Failure, Written};
@@ -98,6 +98,8 @@ impl Region {
 pub(super) struct HostStream {
     /// The first failure since the last wait or check.
     pub fault: Mutex<Option<Error>>,
+    /// Whether the simulator has stopped a kernel at a finding. After a fault, a kernel runs on.
+    pub cut_short: AtomicBool,
     launches: AtomicU64,
 }
 
@@ -165,7 +167,10 @@ impl HostStream {
         };
         outcome.map_err(|failure| match failure {
             Failure::Fault(fault) => Error::fault(kernel.name, fault.cause, fault.line),
-            Failure::Finding(finding) => Error::fault(kernel.name, finding.cause, finding.line),
+            Failure::Finding(finding) => {
+                self.cut_short.store(true, Relaxed);
+                Error::fault(kernel.name, finding.cause, finding.line)
+            }
         })
     }
 }

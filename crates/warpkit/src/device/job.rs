@@ -41,20 +41,26 @@ enum Capture {
 impl Job {
     /// Inside [`Stream::capture`], all of the thread's work for that device goes to the captured stream.
     pub(crate) fn new(stream: &Stream, name: &'static str) -> Result<Self> {
-        let stream = graph::capturing_stream(stream.kind()).unwrap_or_else(|| stream.clone());
-        let context = stream.cuda().map(|it| it.gpu.enter()).transpose()?;
-        let capture = match stream.cuda() {
-            _ if lock(&stream.0.recording).is_some() => Capture::Own,
-            Some(cuda) => cuda.begin_job()?.map_or(Capture::No, Capture::Callers),
-            None => Capture::No,
+        let (stream, capture) = match graph::capturing_stream(stream.kind()) {
+            Some(captured) => (captured, Capture::Own),
+            None => (stream.0.gate.enter().map(|()| stream.clone())?, Capture::No),
         };
-        Ok(Self {
+        let mut job = Self {
             stream,
             name,
             capture,
             scratch: SmallVec::new(),
-            _context: context,
-        })
+            _context: None,
+        };
+        if let Some(cuda) = job.stream.cuda() {
+            job._context = Some(cuda.gpu.enter()?);
+            if !job.is_captured()
+                && let Some(graph) = cuda.callers_graph()?
+            {
+                job.capture = Capture::Callers(graph);
+            }
+        }
+        Ok(job)
     }
 
     #[inline]
@@ -101,7 +107,7 @@ impl Job {
         let device = self.stream.kind();
         let (storage, address) = match self.stream.cuda() {
             Some(stream) => stream
-                .allocate(bytes)
+                .allocate(bytes, self.is_captured())
                 .map(|(block, at)| (Storage::Gpu(block), at))?,
             None => {
                 HostMemory::new(bytes, !self.is_native()).map(|(it, at)| (Storage::Host(it), at))?
@@ -137,10 +143,12 @@ impl Job {
         let (uses, slots, blocks) = (&arguments.uses, &mut arguments.slots, blocks as u32);
         self.admit(uses)?;
         match self.stream.cuda() {
-            _ if blocks == 0 => Ok(()),
+            Some(stream) if blocks == 0 => self.end_step(stream),
+            None if blocks == 0 => Ok(()),
             Some(stream) => {
                 slots.push(stream.fault_address());
-                stream.launch(kernel, blocks, slots)
+                stream.launch(kernel, blocks, slots)?;
+                self.end_step(stream)
             }
             None => {
                 let (owned, slots, seed) =
@@ -260,6 +268,7 @@ impl Job {
 
     pub(super) fn wait(&self) -> Result<()> {
         self.refuse_capture()?;
+        self.admit(&[])?;
         self.stream.cuda().map_or(Ok(()), CudaStream::wait)
     }
 
@@ -280,7 +289,8 @@ impl Job {
     ) -> Result<()> {
         self.admit(uses)?;
         if let Some(stream) = self.stream.cuda() {
-            return on_gpu(stream);
+            on_gpu(stream)?;
+            return self.end_step(stream);
         }
         self.on_host(uses, move |_| {
             on_host();
@@ -289,12 +299,22 @@ impl Job {
         Ok(())
     }
 
+    #[inline]
+    pub(super) fn end_step(&self, stream: &CudaStream) -> Result<()> {
+        match self.capture {
+            Capture::No => stream.end_step(),
+            _ => Ok(()),
+        }
+    }
+
     fn on_host(
         &self,
         uses: &[Use],
         work: impl Fn(&HostStream) -> Result<()> + Send + Sync + 'static,
     ) {
-        if let Some(recording) = &mut *lock(&self.stream.0.recording) {
+        if self.is_captured()
+            && let Some(recording) = &mut *lock(&self.stream.0.recording)
+        {
             return recording.add_step(uses, Box::new(work));
         }
         self.execute(uses, &work);
@@ -305,8 +325,12 @@ impl Job {
             unreachable!("only a host stream has host steps");
         };
         host.execute(uses, &|host| {
-            // The simulator stops a kernel at a finding, which may leave its counters half way.
-            work(host).inspect_err(|_| self.stream.discard_workspace())
+            let outcome = work(host);
+            // A kernel that was cut short may have left its counters half way.
+            if outcome.is_err() && host.cut_short.swap(false, Relaxed) {
+                self.stream.discard_workspace();
+            }
+            outcome
         });
     }
 
@@ -339,8 +363,8 @@ impl Job {
 
 impl Drop for Job {
     fn drop(&mut self) {
-        if let (Capture::No, Some(stream)) = (&self.capture, self.stream.cuda()) {
-            stream.end_job();
+        if !matches!(self.capture, Capture::Own) {
+            self.stream.0.gate.leave();
         }
     }
 }

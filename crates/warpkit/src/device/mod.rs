@@ -5,6 +5,7 @@ mod arguments;
 mod compiled;
 pub(crate) mod cpu;
 mod cuda;
+mod gate;
 mod graph;
 mod host;
 mod job;

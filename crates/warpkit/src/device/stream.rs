@@ -1,8 +1,8 @@
 //! Streams.
 
 use super::{
-    DeviceKind, Job, Settings, cuda::CudaStream, graph::Recording, host::HostStream, lock,
-    workspace::Workspace,
+    DeviceKind, Job, Settings, cuda::CudaStream, gate::Gate, graph::Recording, host::HostStream,
+    lock, workspace::Workspace,
 };
 use crate::{Device, Error, Result};
 use std::{
@@ -42,6 +42,7 @@ pub(super) struct Queue {
     pub backend: Backend,
     /// Present during [`Stream::capture`].
     pub recording: Mutex<Option<Recording>>,
+    pub gate: Gate,
     pub workspace: Mutex<Workspace>,
     pub bytes_allocated: AtomicUsize,
 }
@@ -66,12 +67,13 @@ impl Stream {
     }
 
     fn over(kind: DeviceKind, settings: Settings, backend: Backend) -> Self {
-        let (recording, workspace, bytes_allocated) = Default::default();
+        let (recording, gate, workspace, bytes_allocated) = Default::default();
         Self(Arc::new(Queue {
             kind,
             settings,
             backend,
             recording,
+            gate,
             workspace,
             bytes_allocated,
         }))

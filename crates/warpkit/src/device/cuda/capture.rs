@@ -1,32 +1,40 @@
 //! CUDA graphs: warpkit's own captures, and work that lands in the caller's.
 
 use super::{
-    driver::{Event, checked},
+    driver::{Relaxed, checked},
+    gpu::Gpu,
     stream::CudaStream,
-    timeline::{Now, Timeline},
+    timeline::{Now, Timeline, Waiter},
 };
 use crate::{
-    Result,
+    Error, Result,
     device::{Allocation, arguments::Use, lock},
 };
 use cudarc::driver::sys::{self, CUgraph, CUgraphExec, CUstreamCaptureMode, CUstreamCaptureStatus};
 use std::{ffi::c_void, ptr, sync::Arc};
 
+/// `CU_STREAM_LEGACY`, which names the same stream as a null handle.
+const LEGACY: usize = 1;
+
 /// The graph into which the caller is capturing a stream.
 pub(in crate::device) struct CallerGraph(CUgraph);
 
 /// An instantiated graph.
-pub(in crate::device) struct GraphExec(std::sync::Mutex<CUgraphExec>);
+pub(in crate::device) struct GraphExec {
+    gpu: &'static Gpu,
+    handle: CUgraphExec,
+}
 
-// SAFETY: the driver's handles may be used from any thread, and the mutex keeps two from using a graph at once.
+// SAFETY: the driver's handles may be used from any thread, and its `Graph` keeps two from using it at once.
 unsafe impl Send for GraphExec {}
 // SAFETY: as above.
 unsafe impl Sync for GraphExec {}
 
 impl Drop for GraphExec {
     fn drop(&mut self) {
+        let (_context, _relaxed) = (self.gpu.enter(), Relaxed::new());
         // SAFETY: the handle is valid, and the driver lets a running replay finish.
-        unsafe { sys::cuGraphExecDestroy(*lock(&self.0)) };
+        unsafe { sys::cuGraphExecDestroy(self.handle) };
     }
 }
 
@@ -41,16 +49,7 @@ unsafe extern "C" fn end_loan(loan: *mut c_void) {
 impl CudaStream {
     /// Gives the caller's graph, if they are capturing this stream.
     #[inline]
-    pub fn begin_job(&self) -> Result<Option<CallerGraph>> {
-        let graph = self.callers_graph()?;
-        if graph.is_none() && self.is_per_thread() {
-            self.follow_other_threads(false)?;
-        }
-        Ok(graph)
-    }
-
-    #[inline]
-    pub(super) fn callers_graph(&self) -> Result<Option<CallerGraph>> {
+    pub fn callers_graph(&self) -> Result<Option<CallerGraph>> {
         const NONE: CUstreamCaptureStatus = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
         let (mut status, mut graph, null) = (NONE, ptr::null_mut(), ptr::null_mut::<u8>());
         // SAFETY: the handle is valid, and each pointer is to a local or is an optional one left null.
@@ -71,7 +70,7 @@ impl CudaStream {
     /// Keeps the memory alive for as long as the caller's graph and its instances. Work of other
     /// streams on that memory is waited for now, since a replay cannot wait for it.
     pub fn lend_to(&self, graph: &CallerGraph, uses: &[Use]) -> Result<()> {
-        self.admit(uses, &Event::wait)?;
+        self.admit(uses, Waiter::Capture(self.handle, &self.timeline))?;
         let memory = uses.iter().filter_map(|it| it.region.keep()).collect();
         let (loan, mut object): (Box<Loan>, _) =
             (Box::new((memory, self.timeline.clone())), ptr::null_mut());
@@ -93,6 +92,10 @@ impl CudaStream {
     }
 
     pub fn begin_capture(&self) -> Result<()> {
+        if self.handle.addr() <= LEGACY {
+            let cause = "CUDA cannot capture its default stream: use `Device::stream`";
+            return Err(Error::Invalid { cause });
+        }
         let (_context, mut now) = (self.gpu.enter()?, lock(&self.timeline.now));
         let before = self.mark()?;
         // SAFETY: the handle is valid.
@@ -110,7 +113,7 @@ impl CudaStream {
 
     pub fn end_capture(&self) -> Result<GraphExec> {
         let (_context, mut now) = (self.gpu.enter()?, lock(&self.timeline.now));
-        let (mut graph, mut exec) = (ptr::null_mut(), ptr::null_mut());
+        let (mut graph, mut exec, _relaxed) = (ptr::null_mut(), ptr::null_mut(), Relaxed::new());
         if !self.is_per_thread() {
             *now = Now::InStream(self.handle);
         }
@@ -119,12 +122,15 @@ impl CudaStream {
             driver!(cuStreamEndCapture(self.handle, &mut graph))?;
             let instantiated = driver!(cuGraphInstantiateWithFlags(&mut exec, graph, 0));
             sys::cuGraphDestroy(graph);
-            instantiated.map(|()| GraphExec(exec.into()))
+            instantiated.map(|()| GraphExec {
+                gpu: self.gpu,
+                handle: exec,
+            })
         }
     }
 
     pub fn replay(&self, graph: &GraphExec) -> Result<()> {
         // SAFETY: the handles are valid, and the graph's owner keeps its memory alive.
-        unsafe { driver!(cuGraphLaunch(*lock(&graph.0), self.handle)) }
+        unsafe { driver!(cuGraphLaunch(graph.handle, self.handle)) }
     }
 }

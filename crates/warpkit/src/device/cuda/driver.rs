@@ -192,6 +192,7 @@ impl Event {
     /// Both events are timed, and have passed.
     pub fn since(&self, start: &Self) -> Result<Duration> {
         let (mut milliseconds, elapsed_time) = (0.0, Driver::get()?.elapsed_time);
+        let _relaxed = Relaxed::new();
         // SAFETY: the handles are valid, and the pointer is to a local.
         checked("cuEventElapsedTime", unsafe {
             elapsed_time(&mut milliseconds, start.0, self.0)

@@ -26,7 +26,7 @@ pub(in crate::device) struct Gpu {
     pub(super) driver: &'static Driver,
     pub(super) context: CUcontext,
     pub(super) pool: Mutex<Pool>,
-    pub(super) fault_words: Mutex<FaultWords>,
+    pub(super) fault_words: FaultWords,
     /// What each fault code of its kernels means.
     pub(super) faults: Mutex<HashMap<u64, Error>>,
 }
@@ -81,7 +81,7 @@ impl Gpu {
     }
 
     fn open(ordinal: usize) -> Result<Self> {
-        let driver = Driver::get()?;
+        let (driver, _relaxed) = (Driver::get()?, Relaxed::new());
         let (mut count, mut device, mut name, mut context) = (0, 0, [0u8; 256], ptr::null_mut());
         // SAFETY: the driver is initialised, and each pointer is to a local of the size given.
         unsafe {
@@ -130,7 +130,7 @@ impl Gpu {
             driver,
             context,
             pool: Mutex::default(),
-            fault_words: Mutex::default(),
+            fault_words: FaultWords::default(),
             faults: Mutex::default(),
         })
     }

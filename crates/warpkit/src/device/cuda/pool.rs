@@ -3,7 +3,7 @@
 use super::{
     driver::{Relaxed, checked},
     gpu::Gpu,
-    timeline::{Timeline, Users},
+    timeline::{Timeline, Users, Waiter},
 };
 use crate::{
     Error, Result,
@@ -17,9 +17,33 @@ use std::{
 
 #[derive(Default)]
 pub struct Pool {
-    /// Addresses by their size, each with the work that may still touch it.
-    free: BTreeMap<usize, Vec<(usize, Users)>>,
+    /// By size.
+    free: BTreeMap<usize, Vec<FreeBlock>>,
     driver_allocations: usize,
+}
+
+struct FreeBlock {
+    address: usize,
+    size: usize,
+    /// The address of the timeline that last asked for it.
+    asked_by: usize,
+    /// The work that may still touch it.
+    users: Users,
+}
+
+impl Pool {
+    #[inline]
+    fn take(&mut self, wanted: usize, suits: impl Fn(&FreeBlock) -> bool) -> Option<FreeBlock> {
+        let mut near = self
+            .free
+            .range_mut(wanted..=wanted.saturating_add(wanted / 4));
+        near.find_map(|(_, blocks)| Some(blocks.swap_remove(blocks.iter().rposition(&suits)?)))
+    }
+
+    #[inline]
+    fn put(&mut self, block: FreeBlock) {
+        self.free.entry(block.size).or_default().push(block);
+    }
 }
 
 /// Memory that goes back to the pool when dropped, busy or not.
@@ -28,6 +52,7 @@ pub(in crate::device) struct PooledBlock {
     gpu: &'static Gpu,
     address: usize,
     size: usize,
+    asked_by: usize,
     pub(super) users: Mutex<Users>,
 }
 
@@ -35,11 +60,12 @@ impl Drop for PooledBlock {
     /// Makes no driver call, since it may run in the driver's own callback.
     fn drop(&mut self) {
         let users = std::mem::take(&mut *lock(&self.users));
-        lock(&self.gpu.pool)
-            .free
-            .entry(self.size)
-            .or_default()
-            .push((self.address, users));
+        lock(&self.gpu.pool).put(FreeBlock {
+            address: self.address,
+            size: self.size,
+            asked_by: self.asked_by,
+            users,
+        });
     }
 }
 
@@ -54,37 +80,48 @@ fn size_class(bytes: usize) -> usize {
 
 impl Gpu {
     /// A block of at least `bytes` for use on `timeline`, and its address. The context is current.
+    /// `waiter` is that stream, unless it is being captured.
     pub(super) fn allocate(
         &'static self,
         bytes: usize,
         timeline: &Arc<Timeline>,
+        waiter: Option<Waiter>,
     ) -> Result<(PooledBlock, usize)> {
-        let wanted = size_class(bytes);
-        let reused = lock(&self.pool)
-            .free
-            .range_mut(wanted..=wanted.saturating_add(wanted / 4))
-            .find_map(|(&size, blocks)| {
-                let at = blocks
-                    .iter()
-                    .rposition(|(_, users)| users.would_not_delay(timeline))?;
-                Some((size, blocks.swap_remove(at)))
-            });
-        let (size, (address, users)) = match reused {
-            Some(block) => block,
+        let (wanted, asked_by) = (size_class(bytes), Arc::as_ptr(timeline).addr());
+        let ready = lock(&self.pool).take(wanted, |it| it.users.would_not_delay(timeline));
+        let (size, address, users) = match ready.or_else(|| self.reclaim(wanted, asked_by, waiter?))
+        {
+            Some(block) => (block.size, block.address, block.users),
             None => {
                 let (size, address) = self.allocate_anew(wanted, bytes)?;
-                (size, (address, Users::default()))
+                (size, address, Users::default())
             }
         };
+        let users = Mutex::new(users);
         Ok((
             PooledBlock {
                 gpu: self,
                 address,
                 size,
-                users: Mutex::new(users),
+                asked_by,
+                users,
             },
             address,
         ))
+    }
+
+    /// Takes back a block that this stream handed to another, and waits for that one. Otherwise a
+    /// producer would take new memory for every buffer that it passes on.
+    #[cold]
+    fn reclaim(&self, wanted: usize, me: usize, waiter: Waiter) -> Option<FreeBlock> {
+        let mut block = lock(&self.pool).take(wanted, |it| it.asked_by == me)?;
+        if !block.users.any_lost() && block.users.wait(waiter).is_ok() {
+            return Some(block);
+        }
+        // So that it does not hide the others next time.
+        block.asked_by = 0;
+        lock(&self.pool).put(block);
+        None
     }
 
     /// Near the end of memory, it empties the pool and then asks for no more than is needed.
@@ -118,20 +155,12 @@ impl Gpu {
     pub fn trim(&self) -> Result<()> {
         let (_context, _relaxed) = (self.enter()?, Relaxed::new());
         let all = std::mem::take(&mut lock(&self.pool).free);
-        for (size, blocks) in all {
-            for (address, users) in blocks {
-                // SAFETY: the driver gave this address, and nothing uses it after the wait.
-                let freed = users
-                    .wait()
-                    .and_then(|()| unsafe { driver!(cuMemFree_v2(address as u64)) });
-                // Such as one whose stream the caller is capturing.
-                if freed.is_err() {
-                    lock(&self.pool)
-                        .free
-                        .entry(size)
-                        .or_default()
-                        .push((address, users));
-                }
+        for block in all.into_values().flatten() {
+            // SAFETY: the driver gave this address, and nothing uses it after the wait.
+            let free = |()| unsafe { driver!(cuMemFree_v2(block.address as u64)) };
+            // Such as one whose stream the caller is capturing.
+            if block.users.wait(Waiter::Host).and_then(free).is_err() {
+                lock(&self.pool).put(block);
             }
         }
         Ok(())

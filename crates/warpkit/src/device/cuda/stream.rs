@@ -4,7 +4,7 @@ use super::{
     driver::{Event, Relaxed},
     gpu::Gpu,
     pool::PooledBlock,
-    timeline::{Now, Timeline},
+    timeline::{Now, Timeline, Waiter},
 };
 use crate::{
     Error, Result,
@@ -15,6 +15,7 @@ use std::{
     ffi::c_void,
     ptr,
     sync::{Arc, atomic::Ordering},
+    thread,
     time::Duration,
 };
 
@@ -37,7 +38,7 @@ impl CudaStream {
     pub fn new(ordinal: usize) -> Result<Self> {
         let gpu = Gpu::get(ordinal)?;
         let (_context, mut handle) = (gpu.enter()?, ptr::null_mut());
-        let timeline = Timeline::new(gpu, Now::Unknown)?;
+        let (timeline, _relaxed) = (Timeline::new(gpu, Now::Idle)?, Relaxed::new());
         // SAFETY: the pointer is to a local.
         unsafe {
             driver!(cuStreamCreate(
@@ -67,7 +68,7 @@ impl CudaStream {
             });
         }
         let now = if handle.addr() == PER_THREAD {
-            Now::At(Event::new(false)?)
+            Now::Chained(Event::new(false)?, None)
         } else {
             Now::InStream(handle)
         };
@@ -89,44 +90,53 @@ impl CudaStream {
     }
 
     /// Threads that share the per-thread handle are chained through one event, to act as one stream.
-    pub(super) fn follow_other_threads(&self, and_lead: bool) -> Result<()> {
-        if let Now::At(last) = &*lock(&self.timeline.now) {
-            // SAFETY: the handle is valid.
-            unsafe {
-                last.precede(self.handle)?;
-                if and_lead {
-                    last.record(self.handle)?;
-                }
+    fn follow_other_threads(&self, and_lead: bool) -> Result<()> {
+        if let Now::Chained(last, leader) = &mut *lock(&self.timeline.now) {
+            let me = thread::current().id();
+            if leader.is_some_and(|leader| leader != me) {
+                // SAFETY: the handle is valid.
+                unsafe { last.precede(self.handle) }?;
+            }
+            if and_lead {
+                // SAFETY: as above.
+                unsafe { last.record(self.handle) }?;
+                *leader = Some(me);
             }
         }
         Ok(())
     }
 
+    /// Follows each step that is not captured, before any of its memory can go back to the pool.
     #[inline]
-    pub fn end_job(&self) {
+    pub fn end_step(&self) -> Result<()> {
         if self.is_per_thread() {
-            // It fails only in a broken context, which the next call reports.
-            _ = self.follow_other_threads(true);
+            self.follow_other_threads(true)?;
         }
+        Ok(())
     }
 
     #[inline]
-    pub fn allocate(&self, bytes: usize) -> Result<(PooledBlock, usize)> {
-        self.gpu.allocate(bytes, &self.timeline)
+    pub fn allocate(&self, bytes: usize, captured: bool) -> Result<(PooledBlock, usize)> {
+        let waiter = (!captured).then_some(Waiter::Stream(self.handle));
+        self.gpu.allocate(bytes, &self.timeline, waiter)
     }
 
     /// Makes its later work wait for conflicting uses on other streams.
     #[inline]
     pub fn order(&self, uses: &[Use]) -> Result<()> {
-        // SAFETY: the handle is valid.
-        self.admit(uses, &|event| unsafe { event.precede(self.handle) })
+        self.timeline.has_work.store(true, Ordering::Relaxed);
+        // Only now, since another thread may have freed this step's scratch a moment ago.
+        if self.is_per_thread() {
+            self.follow_other_threads(false)?;
+        }
+        self.admit(uses, Waiter::Stream(self.handle))
     }
 
     #[inline]
-    pub(super) fn admit(&self, uses: &[Use], wait: &dyn Fn(&Event) -> Result<()>) -> Result<()> {
+    pub(super) fn admit(&self, uses: &[Use], waiter: Waiter) -> Result<()> {
         for Use { region, writes } in uses {
             if let Some(Storage::Gpu(block)) = region.owner().map(|owner| &owner.storage) {
-                lock(&block.users).admit(&self.timeline, *writes, wait)?;
+                lock(&block.users).admit(&self.timeline, *writes, waiter)?;
             }
         }
         Ok(())
@@ -207,6 +217,7 @@ impl CudaStream {
     /// # Safety
     /// `from` can be read for `to.bytes` bytes.
     pub unsafe fn upload(&self, to: Region, from: *const u8) -> Result<()> {
+        let _relaxed = Relaxed::new();
         if to.bytes > 0 {
             // SAFETY: both ranges are valid until the wait ends.
             unsafe {
@@ -224,6 +235,7 @@ impl CudaStream {
     /// # Safety
     /// `to` can be written for `from.bytes` bytes.
     pub unsafe fn download(&self, to: *mut u8, from: Region) -> Result<()> {
+        let _relaxed = Relaxed::new();
         if from.bytes > 0 {
             // SAFETY: both ranges are valid until the wait ends.
             unsafe {
@@ -267,18 +279,19 @@ impl CudaStream {
 
 impl Drop for CudaStream {
     fn drop(&mut self) {
-        let (_context, mut now) = (self.gpu.enter(), lock(&self.timeline.now));
+        let (_context, _relaxed) = (self.gpu.enter(), Relaxed::new());
+        let (mut now, lost) = (lock(&self.timeline.now), Now::Lost(self.handle));
         if !self.is_per_thread() {
-            // Inside the caller's capture no event can follow the work from before it. The
-            // timeline then stays open, so that the pool never hands that work's memory out.
             *now = match self.callers_graph() {
-                Ok(None) => self.mark().map_or(Now::Unknown, Now::At),
-                _ => Now::Unknown,
+                Ok(None) => self.mark().map_or(lost, Now::At),
+                _ if self.timeline.has_work.load(Ordering::Relaxed) => lost,
+                _ => Now::Idle,
             };
         }
+        // A lost timeline stays open, so that the pool does not hand its memory out.
         self.timeline
             .closed
-            .store(!matches!(*now, Now::Unknown), Ordering::Release);
+            .store(!matches!(*now, Now::Lost(_)), Ordering::Release);
         if self.owned {
             // SAFETY: nothing names the handle any more, and the driver lets its work finish.
             unsafe { sys::cuStreamDestroy_v2(self.handle) };

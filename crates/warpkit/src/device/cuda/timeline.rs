@@ -13,6 +13,7 @@ use std::{
         Arc, Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering},
     },
+    thread::ThreadId,
 };
 
 /// The work of one stream, as others can wait for it. It may outlive the stream.
@@ -22,6 +23,8 @@ pub struct Timeline {
     pub now: Mutex<Now>,
     /// Whether the stream is gone.
     pub closed: AtomicBool,
+    /// Whether it stands for any work that runs, and is not just captured.
+    pub has_work: AtomicBool,
     /// Pinned host memory, where kernels leave the code of the first fault.
     pub fault: &'static AtomicU64,
 }
@@ -31,10 +34,35 @@ pub struct Timeline {
 pub enum Now {
     /// By recording an event in it.
     InStream(CUstream),
-    /// By this event, for a stream that is being captured, is gone, or differs between threads.
+    /// By this event, for a stream that warpkit is capturing or that is gone.
     At(Event),
-    /// Only by waiting for the whole device.
-    Unknown,
+    /// By this event, which chains the threads that share the per-thread handle. It is given with
+    /// the thread that last recorded it.
+    Chained(Event, Option<ThreadId>),
+    /// There is none.
+    Idle,
+    /// Only by waiting for the whole device: the stream was dropped inside the caller's capture,
+    /// where no event can follow the work from before it.
+    Lost(CUstream),
+}
+
+/// Who has to wait for other work. Its stream is valid.
+#[derive(Clone, Copy)]
+pub enum Waiter<'a> {
+    Host,
+    Stream(CUstream),
+    /// A stream that the caller is capturing. A replay cannot wait, so the host does.
+    Capture(CUstream, &'a Timeline),
+}
+
+impl Waiter<'_> {
+    fn wait(self, event: &Event) -> Result<()> {
+        match self {
+            // SAFETY: a waiter's stream is valid.
+            Self::Stream(stream) => unsafe { event.precede(stream) },
+            _ => event.wait(),
+        }
+    }
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -42,43 +70,68 @@ unsafe impl Send for Now {}
 
 impl Now {
     fn has_passed(&self) -> bool {
-        matches!(self, Now::At(end) if end.has_passed())
+        match self {
+            Now::At(end) | Now::Chained(end, _) => end.has_passed(),
+            Now::Idle => true,
+            Now::InStream(_) | Now::Lost(_) => false,
+        }
     }
 }
 
 impl Timeline {
     pub fn new(gpu: &'static Gpu, now: Now) -> Result<Arc<Self>> {
-        let fault = lock(&gpu.fault_words).take()?;
+        let fault = gpu.fault_words.take()?;
         Ok(Arc::new(Self {
             gpu,
             now: Mutex::new(now),
             closed: AtomicBool::new(false),
+            has_work: AtomicBool::new(false),
             fault,
         }))
     }
 
-    /// Calls `wait` with an event that follows all of its work so far.
-    fn reach(&self, wait: &dyn Fn(&Event) -> Result<()>) -> Result<()> {
-        match *lock(&self.now) {
-            // SAFETY: it takes no arguments.
-            Now::Unknown => unsafe { driver!(cuCtxSynchronize()) },
-            Now::At(ref event) => wait(event),
-            Now::InStream(stream) => {
-                let (event, mut status) = (
-                    Event::new(false)?,
-                    CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE,
-                );
+    /// Has `waiter` wait for all of its work so far.
+    fn reach(&self, waiter: Waiter) -> Result<()> {
+        const CAPTURED: Error = Error::Invalid {
+            cause: "a buffer was last used on another stream, which is being captured",
+        };
+        let mut now = lock(&self.now);
+        match (&*now, waiter) {
+            (Now::Idle, _) => Ok(()),
+            (Now::At(event) | Now::Chained(event, _), _) => waiter.wait(event),
+            // A caller may wrap one handle many times, even once for each call.
+            (&Now::InStream(stream), Waiter::Stream(same)) if stream == same => Ok(()),
+            (&(Now::InStream(stream) | Now::Lost(stream)), Waiter::Capture(same, heir))
+                if stream == same =>
+            {
+                heir.has_work
+                    .fetch_or(self.has_work.load(Ordering::Relaxed), Ordering::Relaxed);
+                Ok(())
+            }
+            // Waiting for the device would ruin the capture.
+            (Now::Lost(_), Waiter::Capture(..)) => Err(CAPTURED),
+            (Now::Lost(_), _) => {
+                let _relaxed = Relaxed::new();
+                // SAFETY: it takes no arguments.
+                unsafe { driver!(cuCtxSynchronize()) }?;
+                *now = Now::Idle;
+                self.closed.store(true, Ordering::Release);
+                Ok(())
+            }
+            (&Now::InStream(stream), _) => {
+                const NONE: CUstreamCaptureStatus =
+                    CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+                let (event, mut status) = (Event::new(false)?, NONE);
                 // SAFETY: a stream leaves `InStream`, under this lock, before it is destroyed.
                 unsafe {
                     driver!(cuStreamIsCapturing(stream, &mut status))?;
-                    if status != CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE {
-                        return Err(Error::Invalid {
-                            cause: "a buffer was last used on another stream, which is being captured",
-                        });
+                    if status != NONE {
+                        return Err(CAPTURED);
                     }
                     event.record(stream)?;
                 }
-                wait(&event)
+                drop(now);
+                waiter.wait(&event)
             }
         }
     }
@@ -91,44 +144,44 @@ impl Timeline {
 impl Drop for Timeline {
     /// Makes no driver call, since it may run in the driver's own callback.
     fn drop(&mut self) {
-        let last = std::mem::replace(&mut *lock(&self.now), Now::Unknown);
-        lock(&self.gpu.fault_words).retired.push((self.fault, last));
+        let last = std::mem::replace(&mut *lock(&self.now), Now::Idle);
+        lock(&self.gpu.fault_words.retired).push((self.fault, last));
     }
 }
 
 /// Pinned words for streams to take. The pages are never freed.
 #[derive(Default)]
 pub struct FaultWords {
-    fresh: &'static [AtomicU64],
-    /// Each with the last work that could write it.
-    retired: Vec<(&'static AtomicU64, Now)>,
+    fresh: Mutex<&'static [AtomicU64]>,
+    /// Each with the last work that could write it. The driver's callback takes this lock, so it is
+    /// never held across a driver call.
+    retired: Mutex<Vec<(&'static AtomicU64, Now)>>,
 }
 
 impl FaultWords {
-    fn take(&mut self) -> Result<&'static AtomicU64> {
+    fn take(&self) -> Result<&'static AtomicU64> {
         const PAGE: usize = 4096;
-        let word = match self.retired.iter().position(|(_, last)| last.has_passed()) {
-            Some(at) => self.retired.swap_remove(at).0,
-            None => {
-                if self.fresh.is_empty() {
-                    let (mut page, _relaxed) = (ptr::null_mut(), Relaxed::new());
-                    // SAFETY: the page is aligned, zeroed here, and never freed. With unified
-                    // addressing, which every supported GPU has, kernels see it at the same address.
-                    self.fresh = unsafe {
-                        driver!(cuMemHostAlloc(
-                            &mut page,
-                            PAGE,
-                            sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP
-                        ))?;
-                        page.cast::<u8>().write_bytes(0, PAGE);
-                        std::slice::from_raw_parts(page.cast(), PAGE / 8)
-                    };
-                }
-                self.fresh.split_off_first().expect("filled above")
-            }
-        };
-        word.store(0, Ordering::Relaxed);
-        Ok(word)
+        let mut retired = std::mem::take(&mut *lock(&self.retired));
+        let idle = retired.iter().position(|(_, last)| last.has_passed());
+        let reused = idle.map(|at| retired.swap_remove(at).0);
+        lock(&self.retired).append(&mut retired);
+        if let Some(word) = reused {
+            word.store(0, Ordering::Relaxed);
+            return Ok(word);
+        }
+        let mut fresh = lock(&self.fresh);
+        if fresh.is_empty() {
+            let (mut page, _relaxed) = (ptr::null_mut(), Relaxed::new());
+            let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+            // SAFETY: the page is aligned, zeroed here, and never freed. With unified addressing,
+            // which every supported GPU has, kernels see it at the same address.
+            *fresh = unsafe {
+                driver!(cuMemHostAlloc(&mut page, PAGE, flags))?;
+                page.cast::<u8>().write_bytes(0, PAGE);
+                std::slice::from_raw_parts(page.cast(), PAGE / 8)
+            };
+        }
+        Ok(fresh.split_off_first().expect("filled above"))
     }
 }
 
@@ -141,14 +194,9 @@ pub struct Users {
 }
 
 impl Users {
-    /// Has `user` `wait` for the uses that its own would conflict with, and notes that use.
+    /// Has `user` wait for the uses that its own would conflict with, and notes that use.
     #[inline]
-    pub fn admit(
-        &mut self,
-        user: &Arc<Timeline>,
-        writes: bool,
-        wait: &dyn Fn(&Event) -> Result<()>,
-    ) -> Result<()> {
+    pub fn admit(&mut self, user: &Arc<Timeline>, writes: bool, waiter: Waiter) -> Result<()> {
         let is_user = |other: &Arc<Timeline>| Arc::ptr_eq(other, user);
         let (wrote, read) = (
             self.writer.iter().any(is_user),
@@ -164,7 +212,7 @@ impl Users {
             .chain(readers)
             .filter(|other| !is_user(other))
         {
-            other.reach(wait)?;
+            other.reach(waiter)?;
         }
         if writes {
             *self = Self {
@@ -187,11 +235,15 @@ impl Users {
         self.writer.iter().chain(&self.readers).all(harmless)
     }
 
-    /// Blocks until no stream uses the memory.
-    pub fn wait(&self) -> Result<()> {
-        self.writer
-            .iter()
-            .chain(&self.readers)
-            .try_for_each(|user| user.reach(&Event::wait))
+    /// Whether only a wait for the whole device can follow some of them.
+    pub fn any_lost(&self) -> bool {
+        let mut all = self.writer.iter().chain(&self.readers);
+        all.any(|user| matches!(*lock(&user.now), Now::Lost(_)))
+    }
+
+    /// Has `waiter` wait until no stream uses the memory.
+    pub fn wait(&self, waiter: Waiter) -> Result<()> {
+        let mut all = self.writer.iter().chain(&self.readers);
+        all.try_for_each(|user| user.reach(waiter))
     }
 }
