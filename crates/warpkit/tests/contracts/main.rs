@@ -1,0 +1,19 @@
+//! What the library promises about faults, errors, streams, graphs and collectives, on every device under test.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[path = "../common/slow.rs"]
+mod slow;
+
+mod atomics;
+mod collectives;
+mod environment;
+mod errors;
+mod faults;
+mod findings;
+mod foreign;
+mod graphs;
+mod properties;
+mod samples;
+mod scratch;
+mod streams;

@@ -1,0 +1,166 @@
+//! Lengths that do not fit 32 bits. Results are checked on the device, by closed forms.
+
+use crate::alone;
+use warpkit::{Result, prelude::*};
+
+const LEN: usize = (1 << 32) + 5;
+/// A prime, so that an index cut to 32 bits gives another residue.
+const PERIOD: usize = 251;
+
+/// Item `i` is `i % PERIOD`.
+fn residues(device: &Device) -> Result<Buffer<u8>> {
+    device
+        .range(0..LEN)
+        .map(op!(|at: usize| (at % PERIOD) as u8))
+        .collect()
+}
+
+/// The sum of the first `len` residues.
+#[device]
+fn sum_before(len: usize) -> usize {
+    let rest = len % PERIOD;
+    len / PERIOD * (PERIOD * (PERIOD - 1) / 2) + (rest * rest - rest) / 2
+}
+
+/// The number of residues below `key`, which is where it starts once they are sorted.
+#[device]
+fn count_below(key: usize) -> usize {
+    LEN / PERIOD * key + key.min(LEN % PERIOD)
+}
+
+/// Counts the items that are right, so that one that is skipped shows as well.
+#[track_caller]
+fn assert_each<T: Item>(items: &Buffer<T>, right: impl Unary<(usize, T), Output = bool>) {
+    let count = items.iter().enumerate().filter(right).count().unwrap();
+    assert_eq!(count.get(), Ok(items.len()));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn fill_map_and_reductions_reach_the_last_item() -> Result<()> {
+    let (_turn, device) = alone();
+    let mut x = residues(&device)?;
+    let tail: Vec<_> = (LEN - 9..LEN).map(|at| (at % PERIOD) as u8).collect();
+    assert_eq!(x.slice(LEN - 9..).to_vec()?, tail);
+    assert_eq!(
+        x.iter().map(op!(|v: u8| v as usize)).sum()?.get()?,
+        sum_before(LEN)
+    );
+
+    x.slice_mut(1..).fill(3)?;
+    x.slice_mut(LEN - 2..).fill(4)?;
+    assert_eq!(
+        x.iter().map(op!(|v: u8| v as usize)).sum()?.get()?,
+        3 * (LEN - 1) + 2
+    );
+    assert_eq!(x.iter().argmax()?.get()?, Some((LEN - 2, 4)));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn scans_carry_through_every_tile() -> Result<()> {
+    let (_turn, device) = alone();
+    let (x, mut out) = (residues(&device)?, device.zeros::<u32>(LEN)?);
+    let wide = x.iter().map(op!(|v: u8| v as u32));
+    let add = op!(|a: u32, b: u32| a.wrapping_add(b));
+    let expect = |out: &Buffer<u32>, shift: usize, init: usize| {
+        assert_each(
+            out,
+            op!(|(at, v): (usize, u32)| v == (init + sum_before(at + shift)) as u32),
+        );
+    };
+    wide.inclusive_sum().collect_into(&mut out)?;
+    expect(&out, 1, 0);
+    wide.exclusive_sum().collect_into(&mut out)?;
+    expect(&out, 0, 0);
+    wide.inclusive_scan(add).collect_into(&mut out)?;
+    expect(&out, 1, 0);
+    assert_eq!(
+        wide.exclusive_scan(7, add).collect_into(&mut out)?.get()?,
+        LEN
+    );
+    expect(&out, 0, 7);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_filter_can_keep_more_than_32_bits_count() -> Result<()> {
+    let (_turn, device) = alone();
+    let mut x = residues(&device)?;
+    x.slice_mut(..2).fill(255)?;
+    let kept = x.iter().filter(op!(|v: u8| v != 255)).collect()?;
+    assert_eq!(kept.len(), LEN - 2);
+    assert_each(
+        &kept,
+        op!(|(at, v): (usize, u8)| v as usize == (at + 2) % PERIOD),
+    );
+
+    let last = device.range(0..LEN).filter(op!(|at: usize| at >= LEN - 2));
+    assert_eq!(last.collect()?.to_vec()?, [LEN - 2, LEN - 1]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_sort_places_every_key() -> Result<()> {
+    let (_turn, device) = alone();
+    // Both bytes vary, and keep the order of the residues.
+    let mut keys = device
+        .range(0..LEN)
+        .map(op!(|at: usize| (at % PERIOD * 255) as u16))
+        .collect()?;
+    keys.sort()?;
+    assert_each(
+        &keys,
+        op!(|(at, key): (usize, u16)| {
+            let residue = key as usize / 255;
+            count_below(residue) <= at && at < count_below(residue + 1)
+        }),
+    );
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_sort_of_pairs_stays_stable() -> Result<()> {
+    let (_turn, device) = alone();
+    let mut keys = residues(&device)?;
+    let mut ranks = device
+        .range(0..LEN)
+        .map(op!(|at: usize| (at / PERIOD) as u32))
+        .collect()?;
+    keys.sort_pairs(&mut ranks)?;
+    assert_each(
+        &keys,
+        op!(|(at, key): (usize, u8)| count_below(key as usize) + ranks[at] as usize == at),
+    );
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_sort_counts_more_equal_keys_than_32_bits_hold() -> Result<()> {
+    let (_turn, device) = alone();
+    let mut keys = device.zeros::<u8>(LEN)?;
+    keys.slice_mut(..2).write(&[2, 1])?;
+    keys.sort()?;
+    assert_eq!(keys.slice(LEN - 3..).to_vec()?, [0, 1, 2]);
+    assert_eq!(keys.slice(..LEN - 2).iter().max()?.get()?, Some(0));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn lengths_at_the_edge_of_a_signed_index() -> Result<()> {
+    let (_turn, device) = alone();
+    let mut x = device.zeros::<u8>(1 << 31)?;
+    assert!(x.iter().filter(op!(|v: u8| v != 0)).collect()?.is_empty());
+    x.fill(1)?;
+    assert_eq!(
+        x.slice(..(1 << 31) - 1).iter().argmax()?.get()?,
+        Some((0, 1))
+    );
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! What the pool takes from the driver, and the end of memory.
+
+use crate::alone;
+use warpkit::{Error, Result, prelude::*};
+
+const LEN: usize = 1 << 20;
+const GIB: usize = 1 << 30;
+
+/// After a few rounds of `work`, more of them must not allocate.
+#[track_caller]
+fn assert_settles(device: &Device, mut work: impl FnMut() -> Result<()>) {
+    let mut allocations_after = |rounds| {
+        (0..rounds).for_each(|_| work().unwrap());
+        device.default_stream().allocation_counts().1
+    };
+    assert_eq!(allocations_after(3), allocations_after(20));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn warm_calls_take_nothing_from_the_driver() -> Result<()> {
+    let (_turn, device) = alone();
+    let x = device.range(0..LEN as u32).collect()?;
+    assert_settles(&device, || {
+        x.iter().sum()?.get()?;
+        x.iter().filter(op!(|v: u32| v % 8 == 1)).collect()?;
+        let (mut ids, mut keys) = x.iter().inclusive_sum().enumerate().unzip()?;
+        keys.sort_pairs(&mut ids)?;
+        device.wait()
+    });
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn buffers_that_pass_between_streams_are_reused() -> Result<()> {
+    let (_turn, device) = alone();
+    let consumer = device.stream()?;
+    assert_settles(&device, || {
+        let (read, mut written) = (device.zeros::<u32>(LEN)?, device.zeros(LEN)?);
+        written.on_mut(&consumer).copy_from(&read)
+    });
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_memory_of_dropped_streams_and_graphs_is_reused() -> Result<()> {
+    let (_turn, device) = alone();
+    let x = device.range(0..LEN as u32).collect()?;
+    assert_settles(&device, || {
+        let stream = device.stream()?;
+        x.on(&stream).iter().inclusive_sum().max()?;
+        stream
+            .capture(|| x.iter().inclusive_sum().collect())?
+            .launch()
+    });
+    Ok(())
+}
+
+/// Takes buffers of `bytes` until one is refused, and gives the bytes that were free then.
+fn fill_memory(device: &Device, held: &mut Vec<Buffer<u8>>, bytes: usize) -> usize {
+    loop {
+        match device.zeros(bytes) {
+            Ok(buffer) => held.push(buffer),
+            Err(Error::OutOfMemory {
+                requested, free, ..
+            }) if requested == bytes => return free,
+            Err(other) => panic!("{other}"),
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_full_gpu_gives_an_error_and_works_on() -> Result<()> {
+    let (_turn, device) = alone();
+    let (mut keys, mut held) = (
+        device
+            .range(0..GIB as u32 / 2)
+            .map(op!(|v: u32| !v))
+            .collect()?,
+        Vec::new(),
+    );
+    let free = fill_memory(&device, &mut held, GIB);
+    // The driver keeps a little for itself.
+    assert!(
+        !held.is_empty() && free < GIB + GIB / 8,
+        "{free} bytes free"
+    );
+
+    assert!(matches!(keys.sort(), Err(Error::OutOfMemory { .. })));
+    assert_eq!(keys.slice(..2).to_vec()?, [!0, !1]);
+
+    // The pool now holds nearly all memory, in blocks too small for the sort.
+    held.clear();
+    keys.sort()?;
+    assert_eq!(keys.slice(keys.len() - 2..).to_vec()?, [!1, !0]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn memory_pooled_by_one_stream_is_freed_for_another() -> Result<()> {
+    let (_turn, device) = alone();
+    let (other, mut held) = (device.stream()?, Vec::new());
+    fill_memory(&other.device(), &mut held, GIB);
+    drop(held);
+    assert_eq!(device.zeros::<u8>(2 * GIB)?.iter().max()?.get()?, Some(0));
+    Ok(())
+}
