@@ -35,7 +35,7 @@ pub fn expand(options: TokenStream, mut item: Item) -> Result<TokenStream> {
                 let mut twins = member_function(attrs, vis, sig, Some(body))?;
                 // A trait brings its own forwarding methods.
                 if block.trait_.is_none() {
-                    twins.extend(forwarders(attrs, vis, sig));
+                    twins.extend(forwarders(attrs, vis, sig, &Generics::default()));
                 }
                 block.items.push(ImplItem::Verbatim(twins));
             }
@@ -61,7 +61,7 @@ pub fn expand(options: TokenStream, mut item: Item) -> Result<TokenStream> {
                 };
                 let vis = &Visibility::Inherited;
                 let mut twins = member_function(attrs, vis, sig, default.as_ref())?;
-                twins.extend(forwarders(attrs, vis, sig));
+                twins.extend(forwarders(attrs, vis, sig, &original.generics));
                 block.items.push(TraitItem::Verbatim(twins));
             }
             if !twins_only {
@@ -157,7 +157,12 @@ fn function(
 }
 
 /// Methods that are called on a dummy, so that rustc's own lookup finds a method's twin.
-fn forwarders(attrs: &[Attribute], vis: &Visibility, sig: &Signature) -> TokenStream {
+fn forwarders(
+    attrs: &[Attribute],
+    vis: &Visibility,
+    sig: &Signature,
+    of_trait: &Generics,
+) -> TokenStream {
     let Some(receiver) = sig.receiver() else {
         return TokenStream::new();
     };
@@ -165,17 +170,25 @@ fn forwarders(attrs: &[Attribute], vis: &Visibility, sig: &Signature) -> TokenSt
     let (names, typed) = parameters(sig);
     let types = typed.iter().map(|it| val(&it.ty));
     let [twin, take, method] = ["fn", "receiver", "method"].map(|it| member_twin(it, &sig.ident));
-    let how = match (&receiver.reference, receiver.mutability) {
-        (None, _) => quote!(read()),
-        (_, None) => quote!(reference()),
-        _ => quote!(variable().reference()),
+    // Rust prefers a method that takes `self` to one that borrows it, so the lookup must see which.
+    let (how, on) = match (&receiver.reference, receiver.mutability) {
+        (None, _) => (quote!(read()), quote!(self)),
+        (_, None) => (quote!(reference()), quote!(&self)),
+        _ => (quote!(variable().reference()), quote!(&self)),
     };
+    let bounds = bounds.iter().flat_map(|it| &it.predicates);
     let (head, erased) = (head(attrs, vis), quote!(::warpkit::__trace::Val<()>));
+    // The two lookups must agree on the trait's parameters, of which only the second can infer any.
+    let linked = of_trait.type_params().map(|it| &it.ident);
+    let taken = quote!(::warpkit::__trace::Val<(#(*const #linked,)*)>);
     let forwarded = forwarded(generics);
     quote!(
-        #head fn #take(&self, place: #erased) -> #erased { place.peel().#how.erase() }
         #[track_caller]
-        #head fn #method #generics(&self, this: #erased, #(#names: #types),*) -> #output #bounds {
+        #head fn #take(#on, place: #erased) -> #taken where Self: Sized { place.peel().#how.retype() }
+        #[track_caller]
+        #head fn #method #generics(#on, this: #taken, #(#names: #types),*) -> #output
+        where Self: Sized, #(#bounds,)*
+        {
             Self::#twin::<#forwarded>(this.retype(), #(#names),*)
         }
     )

@@ -75,7 +75,10 @@ fn parameter(typed: &mut PatType, fresh: &Ident) -> Result<Parameter> {
         Pat::Ident(named) => &named.ident,
         _ => fresh,
     };
-    let ty = &typed.ty;
+    let mut ty = &typed.ty;
+    while let Type::Group(group) = &**ty {
+        ty = &group.elem;
+    }
     let Type::Reference(TypeReference {
         mutability, elem, ..
     }) = &**ty

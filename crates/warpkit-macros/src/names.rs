@@ -48,7 +48,7 @@ pub fn val(ty: &Type) -> TokenStream {
 
 /// `m::f::<T>` becomes `m::f::device_twin::<T>`, and `Type::f` becomes `Type::__device_fn_f`.
 pub fn twin_path(path: &ExprPath) -> ExprPath {
-    let mut twin = path.clone();
+    let mut twin = std_function(path).unwrap_or_else(|| path.clone());
     let segments = &mut twin.path.segments;
     let is_type = |name: &Ident| capitalised(name) || PRIMITIVES.iter().any(|it| name == it);
     let in_type = (segments.iter().rev().nth(1)).is_some_and(|owner| is_type(&owner.ident));
@@ -61,6 +61,26 @@ pub fn twin_path(path: &ExprPath) -> ExprPath {
         segments.push(PathSegment { ident, arguments });
     }
     twin
+}
+
+/// Where the twins are of those std functions that are called through a module or a trait.
+fn std_function(ExprPath { qself, path, .. }: &ExprPath) -> Option<ExprPath> {
+    let names: Vec<_> = path
+        .segments
+        .iter()
+        .map(|it| it.ident.to_string())
+        .collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    let owner = match names[..] {
+        _ if qself.is_some() => return None,
+        ["Default", "default"] | ["std" | "core", "default", "Default", "default"] => {
+            quote!(Defaults)
+        }
+        ["std" | "core", "mem", _] => quote!(Mem),
+        _ => return None,
+    };
+    let function = path.segments.last();
+    Some(parse_quote!(::warpkit::__trace::std_twins::#owner::#function))
 }
 
 /// The type and const parameters of `generics`, as arguments.

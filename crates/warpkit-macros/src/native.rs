@@ -1,13 +1,54 @@
 //! The few changes made to the native copy of device code.
 
+use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 use quote::quote;
 use syn::{visit_mut::VisitMut, *};
 
 /// Strips `#[unroll]`, and tells each `op!` that it stands inside device code.
+///
+/// It also puts real parentheses round a `macro_rules!` argument. rustc ignores the invisible ones
+/// in a procedural macro's output, so `2 * $sum` would mean something else than it does to the twin.
 pub struct Native;
 
 pub fn is_unroll(attribute: &Attribute) -> bool {
     attribute.path().is_ident("unroll")
+}
+
+fn binds_loosely(expression: &Expr) -> bool {
+    match expression {
+        Expr::Group(it) => binds_loosely(&it.expr),
+        Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Reference(_) | Expr::Unary(_) => {
+            true
+        }
+        Expr::Assign(_) | Expr::Break(_) | Expr::Return(_) => true,
+        _ => false,
+    }
+}
+
+/// The same for the arguments of a macro, which may be expressions or patterns.
+fn with_visible_groups(tokens: TokenStream) -> TokenStream {
+    let mut tokens = tokens.into_iter().peekable();
+    let mut out = TokenStream::new();
+    while let Some(mut token) = tokens.next() {
+        if let TokenTree::Group(group) = &mut token {
+            let dot_follows = matches!(tokens.peek(), Some(TokenTree::Punct(it)) if it.as_char() == '.' && it.spacing() == Spacing::Alone);
+            let inner = (group.delimiter() == Delimiter::None).then(|| parse2(group.stream()));
+            let (delimiter, span) = (group.delimiter(), group.span());
+            let stream = with_visible_groups(group.stream());
+            *group = match inner {
+                // It may be the end of a range pattern, which takes no parentheses.
+                Some(Ok(Expr::Unary(_))) if !dot_follows => group.clone(),
+                Some(Ok(it)) if binds_loosely(&it) => Group::new(Delimiter::Parenthesis, stream),
+                _ => {
+                    let mut group = Group::new(delimiter, stream);
+                    group.set_span(span);
+                    group
+                }
+            };
+        }
+        out.extend([token]);
+    }
+    out
 }
 
 impl VisitMut for Native {
@@ -19,7 +60,14 @@ impl VisitMut for Native {
             attrs.retain(|attribute| !is_unroll(attribute));
         }
         visit_mut::visit_expr_mut(self, expression);
+        if let Expr::Group(ExprGroup { expr, .. }) = expression
+            && binds_loosely(expr)
+        {
+            *expression = parse_quote!((#expr));
+        }
     }
+
+    fn visit_pat_mut(&mut self, _: &mut Pat) {}
 
     fn visit_macro_mut(&mut self, invocation: &mut Macro) {
         if invocation
@@ -30,6 +78,8 @@ impl VisitMut for Native {
         {
             let operator = &invocation.tokens;
             invocation.tokens = quote!(@ #operator);
+        } else {
+            invocation.tokens = with_visible_groups(invocation.tokens.clone());
         }
     }
 

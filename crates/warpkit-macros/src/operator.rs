@@ -88,5 +88,9 @@ fn closure_twin(closure: &ExprClosure) -> (TokenStream, Vec<Ident>) {
     let inputs = inputs.map(|(at, pattern)| (pattern, field(&quote!(__arguments), &at.into())));
     let mut twin = Twin::default();
     let tokens = twin.function(inputs.collect(), &closure.body);
-    (tokens, twin.into_free_names())
+    let (captures, called) = twin.into_free_names();
+    // An import may not name a local. One that hid a function would be called by native code alone.
+    // The enum keeps a crate of the same name from making the import ambiguous.
+    let not_local = quote!(#({ enum #called {} use #called as _; })*);
+    (quote!({ #not_local #tokens }), captures)
 }

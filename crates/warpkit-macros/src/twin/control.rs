@@ -1,6 +1,6 @@
 //! Branches, loops and jumps. Paths meet at a `Join`.
 
-use super::Twin;
+use super::{Twin, place::bare};
 use crate::native::is_unroll;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -24,8 +24,8 @@ impl Twin {
     fn condition(&mut self, condition: &Expr) -> TokenStream {
         match condition {
             Expr::Let(it) => {
-                let value = self.value(&it.expr);
-                self.bind(&it.pat, value)
+                let place = self.place(&it.expr);
+                self.bind(&it.pat, place)
             }
             Expr::Binary(ExprBinary {
                 op: BinOp::And(_),
@@ -72,7 +72,7 @@ impl Twin {
     }
 
     pub(super) fn matching(&mut self, it: &ExprMatch) -> TokenStream {
-        let (value, matched) = (self.value(&it.expr), self.fresh("matched"));
+        let (value, matched) = (self.place(&it.expr), self.fresh("matched"));
         let arms = it.arms.iter().enumerate().map(|(at, arm)| {
             let tests = |this: &mut Self| {
                 let bind = this.bind(&arm.pat, quote!(#matched));
@@ -109,10 +109,10 @@ impl Twin {
         );
         let passes = match it.attrs.iter().find(|it| is_unroll(it)) {
             Some(unroll) => {
-                let again = quote_spanned!(unroll.span()=> __rt::another_pass());
+                let again = quote_spanned!(unroll.span()=> __rt::another_pass(#exit));
                 quote!(while #again { #pass })
             }
-            None => quote!(let __top = __rt::loop_start(); #pass __rt::loop_end(__top);),
+            None => quote!(__rt::loop_start(); #pass __rt::loop_end();),
         };
         quote!({ let #exit = __rt::Join::new(); let __break_ = #exit; #passes __break_.end() })
     }
@@ -137,7 +137,7 @@ impl Twin {
             body,
             ..
         } = it;
-        self.value(&match &**expr {
+        self.value(&match bare(expr) {
             Expr::Range(ExprRange { start: Some(start), end: Some(end), limits: RangeLimits::HalfOpen(_), .. }) => {
                 parse_quote!({
                     let (mut __at, __end) = (#start, #end);
@@ -145,10 +145,10 @@ impl Twin {
                 })
             }
             _ => {
-                let steps = quote_spanned!(expr.span()=> (#expr).for_loop_steps());
+                let steps = quote_spanned!(expr.span()=> __rt::std_twins::ForLoop::for_loop_steps(#expr));
                 parse_quote!({
                     let mut __steps = #steps;
-                    #(#attrs)* #label while __steps.has_step() { let #pat = __steps.take_step(); #body }
+                    #(#attrs)* #label while __steps.has_step() { let #pat = __steps.take_step(false, 1); #body }
                 })
             }
         })

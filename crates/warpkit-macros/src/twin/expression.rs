@@ -1,13 +1,15 @@
 //! Expressions as values: literals, operators, aggregates and calls.
 
 use super::{Twin, place::is_sub_slice, unsupported};
-use crate::names::{capitalised, field, field_name, member_twin, twin_path};
+use crate::{
+    names::{capitalised, field_name, member_twin, twin_path},
+    native::Native,
+};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{punctuated::Punctuated, spanned::Spanned, *};
+use syn::{punctuated::Punctuated, spanned::Spanned, visit_mut::VisitMut, *};
 
 type Expressions = Punctuated<Expr, Token![,]>;
-type Translate = fn(&mut Twin, &Expr) -> TokenStream;
 
 /// A cast gives its type to such an operand, so the two must stay together.
 fn is_literal(expression: &Expr) -> bool {
@@ -19,11 +21,18 @@ fn is_literal(expression: &Expr) -> bool {
             op: UnOp::Neg(_) | UnOp::Not(_),
             ..
         }) => is_literal(expr),
-        Expr::Block(it) => {
-            matches!(&it.block.stmts[..], [Stmt::Expr(only, None)] if is_literal(only))
+        Expr::Block(ExprBlock { block, .. }) | Expr::Unsafe(ExprUnsafe { block, .. }) => {
+            matches!(&block.stmts[..], [Stmt::Expr(only, None)] if is_literal(only))
         }
         _ => matches!(expression, Expr::Lit(_)),
     }
+}
+
+/// A constant expression, which the twin evaluates natively.
+fn native(expression: &Expr) -> Expr {
+    let mut expression = expression.clone();
+    Native.visit_expr_mut(&mut expression);
+    expression
 }
 
 impl Twin {
@@ -38,7 +47,10 @@ impl Twin {
                 ..
             }) => unsupported(expression, "strings or `char`: use bytes"),
             Expr::Cast(it) if is_literal(&it.expr) => quote_spanned!(span=> __rt::constant(#it)),
-            Expr::Const(it) => quote_spanned!(span=> __rt::constant(#it)),
+            Expr::Const(_) => {
+                let it = native(expression);
+                quote_spanned!(span=> __rt::constant(#it))
+            }
             _ if is_literal(expression) => quote_spanned!(span=> __rt::constant(#expression)),
 
             Expr::Path(_)
@@ -58,10 +70,7 @@ impl Twin {
                 );
                 quote!(#place #storage.reference())
             }
-            Expr::Assign(it) => {
-                let (value, place) = (self.value(&it.right), self.assignee(&it.left));
-                quote_spanned!(span=> { let __value = #value; (#place).write(__value) })
-            }
+            Expr::Assign(it) => self.assignment(it),
 
             Expr::Cast(ExprCast { expr, ty, .. }) => {
                 let value = self.value(expr);
@@ -78,11 +87,13 @@ impl Twin {
             }
             Expr::Binary(it) => self.binary(it),
 
-            Expr::Tuple(it) => self.tuple(&it.elems, Self::value),
-            Expr::Array(it) => self.array(&it.elems, Self::value),
+            Expr::Tuple(it) => self.tuple(&it.elems),
+            Expr::Array(it) => {
+                Self::aggregate(self.numbered(&it.elems), |parts| quote!([#(#parts),*]))
+            }
             Expr::Struct(it) => self.structure(it),
             Expr::Repeat(ExprRepeat { expr, len, .. }) => {
-                let item = self.value(expr);
+                let (item, len) = (self.value(expr), native(len));
                 quote!(__rt::repeat::<_, { #len }>(#item))
             }
             Expr::Range(ExprRange {
@@ -146,28 +157,16 @@ impl Twin {
         })
     }
 
-    fn numbered(&mut self, all: &Expressions, translate: Translate) -> Vec<(Member, TokenStream)> {
-        all.iter()
-            .enumerate()
-            .map(|(at, it)| (at.into(), translate(self, it)))
-            .collect()
+    fn numbered(&mut self, all: &Expressions) -> Vec<(Member, TokenStream)> {
+        let all = all.iter().enumerate();
+        all.map(|(at, it)| (at.into(), self.value(it))).collect()
     }
 
-    pub(super) fn tuple(&mut self, parts: &Expressions, translate: Translate) -> TokenStream {
+    fn tuple(&mut self, parts: &Expressions) -> TokenStream {
         if parts.is_empty() {
             return quote!(__rt::unit());
         }
-        Self::aggregate(
-            self.numbered(parts, translate),
-            |parts| quote!((#(#parts,)*)),
-        )
-    }
-
-    pub(super) fn array(&mut self, parts: &Expressions, translate: Translate) -> TokenStream {
-        Self::aggregate(
-            self.numbered(parts, translate),
-            |parts| quote!([#(#parts),*]),
-        )
+        Self::aggregate(self.numbered(parts), |parts| quote!((#(#parts,)*)))
     }
 
     fn structure(
@@ -185,14 +184,11 @@ impl Twin {
         let names: Vec<_> = (0..values.len())
             .map(|at| format_ident!("__part{at}"))
             .collect();
-        let (rest, places) = (
-            self.value(rest),
-            members.iter().map(|it| field(&quote!(__base), it)),
-        );
+        let (rest, fields) = (self.value(rest), members.iter().map(field_name));
         quote!({
-            let (#(#names,)* __base) = (#(#values,)* (#rest).variable());
-            #(#places.write(#names);)*
-            __base.read()
+            let (#(#names,)* __base) = (#(#values,)* #rest);
+            let __native = #path { #(#members: #names.dummy(),)* ..__base.dummy() };
+            __base.with(__native, &[#((#fields, #names.erase())),*])
         })
     }
 
@@ -210,9 +206,10 @@ impl Twin {
                     .last()
                     .is_some_and(|it| capitalised(&it.ident)) =>
             {
+                // Only a constructor is also a pattern: a function would run on the dummies.
                 Self::aggregate(
-                    self.numbered(&call.args, Self::value),
-                    |parts| quote!(#it(#(#parts),*)),
+                    self.numbered(&call.args),
+                    |parts| quote!({ let __built = #it(#(#parts),*); if let #it(..) = __built {} __built }),
                 )
             }
             Expr::Path(it)
@@ -221,12 +218,12 @@ impl Twin {
                     .get_ident()
                     .is_some_and(|name| self.locals.contains(name)) =>
             {
+                self.called.extend(it.path.get_ident().cloned());
                 let (twin, arguments) = (twin_path(it), call.args.iter().map(|it| self.value(it)));
                 quote_spanned!(span=> #twin(#(#arguments),*))
             }
             operator => {
-                let (operator, arguments) =
-                    (self.place(operator), self.tuple(&call.args, Self::value));
+                let (operator, arguments) = (self.place(operator), self.tuple(&call.args));
                 quote_spanned!(span=> __rt::Operator::__record(#operator, #arguments))
             }
         }

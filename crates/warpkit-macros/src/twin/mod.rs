@@ -11,7 +11,7 @@ mod place;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{spanned::Spanned, *};
+use syn::{spanned::Spanned, visit_mut::VisitMut, *};
 
 #[derive(Default)]
 pub struct Twin {
@@ -22,15 +22,36 @@ pub struct Twin {
     names: usize,
     /// Lower-case names that nothing here binds: the captures of an `op!`.
     free: Vec<Ident>,
+    /// Single names that are called as functions.
+    called: Vec<Ident>,
 }
 
 fn unsupported(at: impl ToTokens, what: &str) -> TokenStream {
     crate::names::unsupported(at, what).into_compile_error()
 }
 
+/// Finds a `#[cfg]`, which the twin would otherwise ignore.
+struct FindCondition(Option<Attribute>);
+
+impl VisitMut for FindCondition {
+    fn visit_attribute_mut(&mut self, attribute: &mut Attribute) {
+        if attribute.path().is_ident("cfg") {
+            self.0.get_or_insert_with(|| attribute.clone());
+        }
+    }
+
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+}
+
 impl Twin {
     /// Binds each pattern to its value, then records a body that may `return`.
     pub fn function(&mut self, inputs: Vec<(Pat, TokenStream)>, body: &Expr) -> TokenStream {
+        let mut condition = FindCondition(None);
+        condition.visit_expr_mut(&mut body.clone());
+        if let Some(condition) = condition.0 {
+            let error = unsupported(condition, "`#[cfg]` inside a function");
+            return quote!({ #error });
+        }
         let bind: Vec<_> = (inputs.into_iter())
             .map(|(pattern, value)| self.bind(&pattern, value))
             .collect();
@@ -38,14 +59,15 @@ impl Twin {
         let body = self.value(body);
         quote!({
             use ::warpkit::__trace::{self as __rt, methods::*};
-            let __return = #call;
+            let (__return, __miss) = (#call, __rt::Miss::new(false));
             if __rt::live() { '__arm0: { #(#bind)* __return.arrive(#body); } }
             __return.end_call()
         })
     }
 
-    pub fn into_free_names(self) -> Vec<Ident> {
-        self.free
+    /// The names that nothing here binds: those used as values, and those called.
+    pub fn into_free_names(self) -> (Vec<Ident>, Vec<Ident>) {
+        (self.free, self.called)
     }
 
     fn fresh(&mut self, role: &str) -> Ident {
@@ -83,7 +105,7 @@ impl Twin {
             let last = at + 1 == statements.len();
             let (value, ends, diverges) = match statement {
                 Stmt::Item(item) => {
-                    item.to_tokens(&mut out);
+                    out.extend(inner_item(item));
                     continue;
                 }
                 Stmt::Local(Local {
@@ -97,10 +119,11 @@ impl Twin {
                     ..
                 }) => {
                     let rest = &statements[at + 1..];
-                    let rest = self.value(&parse_quote!(match (#expr) {
-                        #pat => { #(#rest)* }
-                        _ => #otherwise,
-                    }));
+                    let mut whole: ExprMatch =
+                        parse_quote!(match (#expr) { _ => { #(#rest)* } _ => #otherwise });
+                    // It may have a type, which an arm's syntax does not allow.
+                    whole.arms[0].pat = pat.clone();
+                    let rest = self.matching(&whole);
                     return quote!(#out #rest);
                 }
                 Stmt::Local(local) => {
@@ -127,13 +150,36 @@ impl Twin {
     }
 
     fn local(&mut self, local: &Local) -> TokenStream {
-        if let Some(condition) = local.attrs.iter().find(|it| it.path().is_ident("cfg")) {
-            return unsupported(condition, "`#[cfg]` inside a function");
-        }
-        let value = match &local.init {
-            Some(init) => self.value(&init.expr),
+        let place = match &local.init {
+            Some(init) => self.place(&init.expr),
             None => quote_spanned!(local.span()=> __rt::unset()),
         };
-        self.bind(&local.pat, value)
+        let mut pattern = local.pat.clone();
+        if local.init.is_none() {
+            AllMutable.visit_pat_mut(&mut pattern);
+        }
+        self.bind(&pattern, place)
+    }
+}
+
+/// `let x;` is assigned later, so to the tracer it is a variable.
+struct AllMutable;
+
+impl VisitMut for AllMutable {
+    fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
+        binding.mutability = Some(Default::default());
+    }
+}
+
+/// A plain function hides a device function of its name from native code, so it must hide its twin too.
+fn inner_item(item: &Item) -> TokenStream {
+    let is_device =
+        |it: &Attribute| (it.path().segments.last()).is_some_and(|it| it.ident == "device");
+    match item {
+        Item::Fn(ItemFn { attrs, sig, .. }) if !attrs.iter().any(is_device) => {
+            let name = &sig.ident;
+            quote!(#item enum #name {})
+        }
+        _ => quote!(#item),
     }
 }

@@ -1,12 +1,12 @@
 //! Patterns: bindings, and the tests that lead to the next arm.
+//!
+//! As in Rust, a pattern looks at a place, and only a binding copies from it.
 
 use super::{Twin, unsupported};
-use crate::names::{capitalised, field, val};
+use crate::names::{capitalised, field_name, val};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{punctuated::Punctuated, spanned::Spanned, *};
-
-type Patterns = Punctuated<Pat, Token![,]>;
 
 impl Twin {
     /// Leaves the arm through `__miss` unless `condition` holds.
@@ -15,103 +15,153 @@ impl Twin {
         quote!(if !__miss.unless(#condition) { break #label; })
     }
 
-    /// Statements that bind `pattern`, and leave through `__miss` if it does not match.
+    /// Statements that bind `pattern` to the place `of`, and leave through `__miss` if it does not match.
     pub(super) fn bind(&mut self, pattern: &Pat, of: TokenStream) -> TokenStream {
         match pattern {
             Pat::Wild(_) => quote!(let _ = #of;),
             Pat::Paren(it) => self.bind(&it.pat, of),
-            Pat::Reference(it) => self.bind(&it.pat, quote!((#of).referent().read())),
-            Pat::Tuple(it) => self.bind_positions(&it.elems, of),
-            Pat::TupleStruct(it)
-                if it.path.segments.last().is_some_and(|it| it.ident == "Some") =>
-            {
-                let test = self.require(quote!(__option.is_some()));
-                let inner =
-                    self.bind_all(it.elems.iter().map(|it| (it, quote!(__option.payload()))));
-                quote!(let __option = #of; #test #inner)
-            }
-            Pat::TupleStruct(it) => self.bind_positions(&it.elems, of),
-            Pat::Struct(it) => {
-                let whole = self.fresh("whole").into_token_stream();
-                let parts = self.bind_all(
-                    it.fields
-                        .iter()
-                        .map(|it| (&*it.pat, field(&whole, &it.member))),
-                );
-                quote!(let #whole = #of; #parts)
-            }
-            Pat::Slice(it) => {
-                let (whole, len) = (self.fresh("whole"), it.elems.len());
-                let items = it.elems.iter().enumerate();
-                let parts = self.bind_all(items.map(|(at, it)| (it, quote!(#whole.item(#at)))));
-                quote_spanned!(pattern.span()=> let #whole: __rt::Val<[_; #len]> = #of; #parts)
-            }
+            Pat::Reference(it) => self.bind(&it.pat, quote!((#of).referent())),
             Pat::Type(it) => {
                 let (ty, inner) = (val(&it.ty), self.bind(&it.pat, quote!(__typed)));
                 quote!(let __typed: #ty = #of; #inner)
             }
-            Pat::Ident(PatIdent {
-                by_ref: Some(keyword),
-                ..
-            }) => unsupported(keyword, "`ref`"),
-            Pat::Ident(it) if !capitalised(&it.ident) => {
-                let (name, storage) = (&it.ident, it.mutability.map(|_| quote!(.variable())));
-                let inner = it
-                    .subpat
-                    .as_ref()
-                    .map(|(_, inner)| self.bind(inner, quote!(#name.read())));
-                self.locals.push(name.clone());
-                quote!(let #name = (#of)#storage; #inner)
-            }
-            Pat::Rest(_) => unsupported(pattern, "`..` before the end of a tuple, or in an array"),
+            Pat::Ident(it) if !capitalised(&it.ident) => self.bind_name(it, of),
             _ => {
-                let test = self.require(test(pattern, &quote!(__tested)));
-                quote!(let __tested = #of; #test)
+                let whole = self.fresh("whole").into_token_stream();
+                let rest = match destructure(pattern, &whole) {
+                    Some(Destructured { fits, parts }) => {
+                        let fits = fits.map(|it| self.require(it));
+                        let parts = parts.into_iter().map(|(it, of)| self.bind(it, of));
+                        quote!(#fits #(#parts)*)
+                    }
+                    None => self.require(test(pattern, &whole)),
+                };
+                quote!(let #whole = #of; #rest)
             }
         }
     }
 
-    fn bind_all<'a>(&mut self, parts: impl Iterator<Item = (&'a Pat, TokenStream)>) -> TokenStream {
-        parts.map(|(pattern, of)| self.bind(pattern, of)).collect()
-    }
-
-    fn bind_positions(&mut self, patterns: &Patterns, of: TokenStream) -> TokenStream {
-        let whole = self.fresh("whole").into_token_stream();
-        let parts = self.bind_all(positions(patterns, &whole));
-        quote!(let #whole = #of; #parts)
+    fn bind_name(&mut self, binding: &PatIdent, mut of: TokenStream) -> TokenStream {
+        let mut inner = TokenStream::new();
+        if let Some((_, pattern)) = &binding.subpat {
+            let whole = self.fresh("whole").into_token_stream();
+            let bind = self.bind(pattern, whole.clone());
+            (inner, of) = (quote!(let #whole = #of; #bind), whole);
+        }
+        let name = &binding.ident;
+        let storage = binding.mutability.map(|_| quote!(.variable()));
+        let how = match binding.by_ref {
+            Some(_) => quote!(#storage.reference()),
+            None => quote_spanned!(name.span()=> .read() #storage),
+        };
+        self.locals.push(name.clone());
+        quote!(#inner let #name = (#of)#how;)
     }
 }
 
-/// Each pattern of a tuple with its field of `whole`, up to a closing `..`.
+/// A pattern of an aggregate, one level deep.
+struct Destructured<'a> {
+    /// Whether the aggregate has these parts, if it might not.
+    fits: Option<TokenStream>,
+    parts: Vec<(&'a Pat, TokenStream)>,
+}
+
+fn is_named(path: &Path, name: &str) -> bool {
+    path.segments.last().is_some_and(|it| it.ident == name)
+}
+
+fn destructure<'a>(pattern: &'a Pat, whole: &TokenStream) -> Option<Destructured<'a>> {
+    let (fits, parts) = match pattern {
+        Pat::Tuple(it) => (None, positions(&it.elems, whole, |all| quote!((#all)))),
+        Pat::TupleStruct(PatTupleStruct { path, elems, .. }) => (
+            is_named(path, "Some").then(|| quote!(#whole.is_present())),
+            positions(elems, whole, |all| quote!(#path(#all))),
+        ),
+        Pat::Struct(PatStruct { path, fields, .. }) => {
+            let parts = fields.iter().map(|FieldPat { member, pat, .. }| {
+                let name = field_name(member);
+                let native = quote!(#path { #member: __part, .. });
+                part(pat, whole, quote!(Named(#name)), native)
+            });
+            let is_some = is_named(path, "Some").then(|| quote!(#whole.is_present()));
+            (is_some, parts.collect())
+        }
+        Pat::Slice(it) => {
+            let open = it.elems.iter().any(|it| matches!(it, Pat::Rest(_)));
+            let len = it.elems.len() - usize::from(open);
+            let parts = positions(&it.elems, whole, |all| quote!([#all]));
+            (Some(quote!(#whole.has_items(#len, #open))), parts)
+        }
+        _ => return None,
+    };
+    Some(Destructured { fits, parts })
+}
+
+/// The parts of a tuple or array pattern, whose brackets `enclose` adds.
 fn positions<'a>(
-    patterns: &'a Patterns,
+    patterns: &'a Punctuated<Pat, Token![,]>,
     whole: &TokenStream,
-) -> impl Iterator<Item = (&'a Pat, TokenStream)> {
-    let named = patterns.len() - usize::from(matches!(patterns.last(), Some(Pat::Rest(_))));
-    let patterns = patterns.iter().take(named).enumerate();
-    patterns.map(move |(at, pattern)| (pattern, field(whole, &at.into())))
+    enclose: impl Fn(TokenStream) -> TokenStream,
+) -> Vec<(&'a Pat, TokenStream)> {
+    let rest = patterns.iter().position(|it| matches!(it, Pat::Rest(_)));
+    let named = (patterns.iter().enumerate()).filter(|&(at, _)| Some(at) != rest);
+    let parts = named.map(|(at, pattern)| {
+        let native = (0..patterns.len()).map(|other| match other {
+            _ if other == at => quote!(__part,),
+            _ if Some(other) == rest => quote!(..,),
+            _ => quote!(_,),
+        });
+        let from_end = patterns.len() - at;
+        let which = match rest {
+            Some(rest) if at > rest => quote!(FromEnd(#from_end)),
+            _ => quote!(FromStart(#at)),
+        };
+        part(pattern, whole, which, enclose(native.collect()))
+    });
+    parts.collect()
 }
 
-/// Whether `of` matches a pattern that binds nothing.
+/// The place that `pattern` looks at. `native` binds `__part` to it, so that rustc names its type,
+/// which is a reference if `whole` is one.
+fn part<'a>(
+    pattern: &'a Pat,
+    whole: &TokenStream,
+    which: TokenStream,
+    native: TokenStream,
+) -> (&'a Pat, TokenStream) {
+    let explicit = match pattern {
+        Pat::Ident(it) => it.mutability.is_some() || it.by_ref.is_some(),
+        _ => matches!(pattern, Pat::Reference(_)),
+    };
+    let typed = quote!(|__it| match __it { #native => __part, _ => loop {} });
+    let place =
+        quote_spanned!(pattern.span()=> #whole.part(__rt::Which::#which, #explicit, #typed));
+    (pattern, place)
+}
+
+/// Whether the place `of` matches a pattern that binds nothing.
 fn test(pattern: &Pat, of: &TokenStream) -> TokenStream {
-    let compare = |how: TokenStream, to: &dyn ToTokens| quote_spanned!(pattern.span()=> #of.compare(__rt::Comparison::#how, __rt::constant(#to)));
+    let compare = |how: TokenStream, to: &dyn ToTokens| {
+        let to = quote_spanned!(pattern.span()=> __rt::constant(#to));
+        quote_spanned!(pattern.span()=> #of.compare(__rt::Comparison::#how, #to))
+    };
     let all =
         |tests: Vec<TokenStream>| quote!(__rt::constant(true) #(.binary(__rt::Op::And, #tests))*);
-    let named = |path: &Path, name: &str| path.segments.last().is_some_and(|it| it.ident == name);
+    if let Some(Destructured { fits, parts }) = destructure(pattern, of) {
+        let parts = all(parts.iter().map(|(it, of)| test(it, of)).collect());
+        return match fits {
+            Some(fits) => quote!(#fits.and_then(&|| #parts)),
+            None => parts,
+        };
+    }
     match pattern {
         Pat::Wild(_) => all(Vec::new()),
         Pat::Paren(it) => test(&it.pat, of),
-        Pat::Ident(it) if it.ident == "None" => quote!(#of.is_some().unary(__rt::Op::Not)),
-        Pat::Path(it) if named(&it.path, "None") => test(&parse_quote!(None), of),
+        Pat::Reference(it) => test(&it.pat, &quote!(#of.referent())),
+        Pat::Ident(it) if it.ident == "None" => quote!(#of.is_present().unary(__rt::Op::Not)),
+        Pat::Path(it) if is_named(&it.path, "None") => test(&parse_quote!(None), of),
         Pat::Ident(it) if capitalised(&it.ident) => compare(quote!(Eq), it),
         Pat::Lit(_) | Pat::Path(_) => compare(quote!(Eq), pattern),
-        Pat::Tuple(it) => all(positions(&it.elems, of)
-            .map(|(it, of)| test(it, &of))
-            .collect()),
-        Pat::TupleStruct(it) if named(&it.path, "Some") => {
-            let inner = it.elems.iter().map(|it| test(it, &quote!(#of.payload())));
-            all(inner.chain([quote!(#of.is_some())]).collect())
-        }
         Pat::Or(it) => {
             let cases = it.cases.iter().map(|case| test(case, of));
             quote!(__rt::constant(false) #(.binary(__rt::Op::Or, #cases))*)
@@ -128,6 +178,7 @@ fn test(pattern: &Pat, of: &TokenStream) -> TokenStream {
                 .collect())
         }
         Pat::Ident(_) => unsupported(pattern, "a binding inside an or-pattern"),
+        Pat::Rest(_) => unsupported(pattern, "a name for `..`: take a sub-slice"),
         _ => unsupported(pattern, "this pattern"),
     }
 }

@@ -1,14 +1,22 @@
 //! Places: paths, fields, indices and `*`. Using one as a value takes a snapshot.
 
-use super::Twin;
+use super::{Twin, unsupported};
 use crate::names::{capitalised, field};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{spanned::Spanned, *};
+use syn::{punctuated::Punctuated, spanned::Spanned, *};
 
 /// Whether this is `slice[a..b]`, whose twin is already a reference.
 pub(super) fn is_sub_slice(expression: &Expr) -> bool {
-    matches!(expression, Expr::Index(it) if matches!(*it.index, Expr::Range(_)))
+    matches!(bare(expression), Expr::Index(it) if matches!(bare(&it.index), Expr::Range(_)))
+}
+
+/// `expression` without its parentheses, visible or not.
+pub(super) fn bare(expression: &Expr) -> &Expr {
+    match expression {
+        Expr::Paren(ExprParen { expr, .. }) | Expr::Group(ExprGroup { expr, .. }) => bare(expr),
+        _ => expression,
+    }
 }
 
 impl Twin {
@@ -59,9 +67,9 @@ impl Twin {
         }: &ExprIndex,
     ) -> TokenStream {
         let (base, span) = (self.place(expr), bracket_token.span.join());
-        let Expr::Range(range) = &**index else {
+        let Expr::Range(range) = bare(index) else {
             let index = self.value(index);
-            return quote_spanned!(span=> #base.index(#index, |it| &it[0]));
+            return quote_spanned!(span=> #base.index(#index));
         };
         let [start, end] = [&range.start, &range.end].map(|bound| match bound {
             Some(bound) => {
@@ -71,16 +79,49 @@ impl Twin {
             None => quote!(::core::option::Option::None),
         });
         let closed = matches!(range.limits, RangeLimits::Closed(_));
-        quote_spanned!(span=> #base.sub_slice(#start, #end, #closed, |it| &it[0]))
+        quote_spanned!(span=> #base.sub_slice(#start, #end, #closed))
     }
 
-    /// The place that an assignment writes, which may be a tuple or array of places.
-    pub(super) fn assignee(&mut self, expression: &Expr) -> TokenStream {
-        match expression {
-            Expr::Tuple(it) => self.tuple(&it.elems, Self::assignee),
-            Expr::Array(it) => self.array(&it.elems, Self::assignee),
-            Expr::Infer(_) => quote!(__rt::unset()),
-            _ => self.place(expression),
+    pub(super) fn assignment(
+        &mut self,
+        ExprAssign { left, right, .. }: &ExprAssign,
+    ) -> TokenStream {
+        match bare(left) {
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Infer(_) => {
+                // As in Rust, each place is found only after those before it are written.
+                let mut writes = Vec::new();
+                let pattern = self.assignees(left, &mut writes);
+                self.value(&parse_quote!({ let #pattern = #right; #(#writes;)* }))
+            }
+            Expr::Call(_) | Expr::Struct(_) => unsupported(left, "assigning to a struct pattern"),
+            _ => {
+                let (value, place) = (self.value(right), self.place(left));
+                quote_spanned!(left.span()=> { let __value = #value; (#place).write(__value) })
+            }
+        }
+    }
+
+    /// A pattern with a fresh name for each place in `left`, and the `writes` of those names.
+    fn assignees(&mut self, left: &Expr, writes: &mut Vec<TokenStream>) -> TokenStream {
+        let mut each = |parts: &Punctuated<Expr, Token![,]>| {
+            let parts = parts.iter().map(|it| self.assignees(it, writes));
+            quote!(#(#parts,)*)
+        };
+        match bare(left) {
+            Expr::Tuple(it) => {
+                let parts = each(&it.elems);
+                quote!((#parts))
+            }
+            Expr::Array(it) => {
+                let parts = each(&it.elems);
+                quote!([#parts])
+            }
+            skipped @ (Expr::Infer(_) | Expr::Range(_)) => quote!(#skipped),
+            place => {
+                let name = self.fresh("assigned");
+                writes.push(quote!(#place = #name));
+                quote!(#name)
+            }
         }
     }
 }

@@ -30,6 +30,7 @@ pub(crate) mod bulk;
 pub mod grid;
 pub(crate) mod hardware;
 mod index;
+mod lowering;
 pub mod methods;
 mod number;
 mod operator;

@@ -97,10 +97,59 @@ macro_rules! primitive {
 
 primitive!(bool, Bool, to_bits: u64::from, from_bits: |bits| bits as u8 != 0, order: Ord::cmp);
 
-macro_rules! integers {
+macro_rules! narrow_integers {
     ($($ty:ty: $ir:ident),*) => {$(
         primitive!($ty, $ir, to_bits: |it| it as u64, from_bits: |bits| bits as $ty, order: Ord::cmp);
+    )*};
+}
+narrow_integers!(u8: U8, u16: U16, u32: U32, u64: U64, usize: U64, i8: I8, i16: I16, i32: I32, i64: I64, isize: I64);
 
+/// Two numbers. The high half comes first and carries the sign, so they are a key like any pair.
+macro_rules! wide_integers {
+    ($($ty:ty: $high:ty),*) => {$(
+        // SAFETY: the tree and the slots both go high half first.
+        unsafe impl Traced for $ty {
+            #[inline]
+            fn __dummy() -> Self {
+                0
+            }
+            fn __tree(&self) -> Tree {
+                Tree::group([
+                    Part::at(8, 8, Name::Field("high"), ((self >> 64) as $high).__tree()),
+                    Part::at(0, 8, Name::Field("low"), (*self as u64).__tree()),
+                ])
+            }
+            #[inline]
+            fn __pass(&self, out: &mut Arguments) {
+                ((self >> 64) as u64, *self as u64).__pass(out);
+            }
+        }
+        // SAFETY: it borrows nothing.
+        unsafe impl Argument for $ty {}
+        // SAFETY: the slots are read in the order in which they are passed.
+        unsafe impl Value for $ty {
+            const __FACTS: Facts = <($high, u64)>::__FACTS;
+            #[inline]
+            fn __from_slots(slots: &mut slice::Iter<'_, u64>) -> Self {
+                let (high, low) = <(u64, u64)>::__from_slots(slots);
+                Self::from(high) << 64 | Self::from(low)
+            }
+            #[inline]
+            fn __order(&self, other: &Self) -> Ordering {
+                self.cmp(other)
+            }
+        }
+        // SAFETY: the tree gives each half's offset on a little-endian machine.
+        unsafe impl Item for $ty {}
+        impl Primitive for $ty {
+            const __TY: Ty = <$high>::__TY;
+        }
+    )*};
+}
+wide_integers!(u128: u64, i128: i64);
+
+macro_rules! integers {
+    ($($ty:ty)*) => {$(
         impl Number for $ty {
             const ZERO: Self = 0;
             const ONE: Self = 1;
@@ -112,7 +161,7 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(u8: U8, u16: U16, u32: U32, u64: U64, usize: U64, i8: I8, i16: I16, i32: I32, i64: I64, isize: I64);
+integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 macro_rules! floats {
     ($($ty:ty: $ir:ident, $zero:expr, $one:expr, $nothing:expr;)*) => {$(

@@ -5,7 +5,7 @@
 use super::{trace::*, *};
 use crate::device::Arguments;
 use std::sync::atomic;
-use warpkit_ir::{Operand, Ordering, Shuffle, Update};
+use warpkit_ir::{Ordering, Shuffle, Update};
 
 /// The most items in one array of registers. A thread has 255 registers.
 const MOST_REGISTERS: usize = 4096;
@@ -96,15 +96,15 @@ twins! {
         constant(T::__dummy())
     }
 
-    pub fn payload[T: Value](option: Option<T>) -> T {
+    pub fn payload[T](option: Option<T>) -> T {
         option.payload()
     }
 
-    pub fn present[T: Value](present: bool, value: T) -> Option<T> {
+    pub fn present[T: Traced](present: bool, value: T) -> Option<T> {
         build(None, &[(Name::Field("is_some"), present.erase()), (Name::Position(0), value.erase())])
     }
 
-    pub fn is_some[T: Value](option: Option<T>) -> bool {
+    pub fn is_some[T](option: Option<T>) -> bool {
         option.is_some()
     }
 
@@ -141,11 +141,11 @@ twins! {
     }
 
     pub fn successor[T: Primitive](number: T) -> T {
-        number.binary(Op::Add, Val::record(|_| Operand::of(T::__TY, 1).into()))
+        number.binary(Op::Add, constant(true).cast::<T>())
     }
 
     pub fn unary[R: Primitive, T: Primitive](op: Op, a: T) -> R {
-        apply(op_of(op), R::__TY, &[a.erase()]).retype()
+        operate(op_of(op), Kind::of::<R>(), &[a.erase()]).retype()
     }
 
     pub fn binary[T: Primitive](op: Op, a: T, b: T) -> T {

@@ -1,7 +1,7 @@
 //! Rust's operators and casts on numbers.
 
 use super::*;
-use crate::lang::Value;
+use crate::lang::{Value, lowering};
 
 /// A number or `bool`.
 #[diagnostic::on_unimplemented(
@@ -9,7 +9,37 @@ use crate::lang::Value;
     note = "in generic code, add the bound `Number`; for a struct, write a `#[device]` method"
 )]
 pub trait Primitive: Value {
+    /// Of a 128-bit integer, the type of its high half.
     const __TY: Ty;
+}
+
+/// A `T` or a reference to one: Rust's operators take either.
+#[diagnostic::on_unimplemented(
+    message = "device code has no such operator for `{Self}`",
+    note = "operators take numbers or `bool`s of one type",
+    note = "in generic code, add the bound `Number`; for a struct, write a `#[device]` method"
+)]
+pub trait OperandOf<T: Primitive> {}
+#[diagnostic::do_not_recommend]
+impl<T: Primitive> OperandOf<T> for T {}
+#[diagnostic::do_not_recommend]
+impl<T: Primitive> OperandOf<T> for &T {}
+
+/// A primitive type, without generics.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind {
+    pub ty: Ty,
+    /// Whether it has 128 bits.
+    pub wide: bool,
+}
+
+impl Kind {
+    pub const fn of<T: Primitive>() -> Self {
+        Self {
+            ty: T::__TY,
+            wide: size_of::<T>() == 16,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -22,37 +52,76 @@ pub enum Comparison {
     Ge,
 }
 
-impl<T: Primitive> Val<T> {
-    pub fn cast<U: Primitive>(self) -> Val<U> {
-        apply(Op::Cast, U::__TY, &[self.erase()]).retype()
+impl<L> Val<L> {
+    pub fn cast<U: Primitive>(self) -> Val<U>
+    where
+        L: Primitive,
+    {
+        operate(Op::Cast, Kind::of::<U>(), &[self.erase()]).retype()
     }
 
-    pub fn unary(self, op: Op) -> Self {
-        apply(op, T::__TY, &[self.erase()]).retype()
+    pub fn unary<T: Primitive>(self, op: Op) -> Val<T>
+    where
+        L: OperandOf<T>,
+    {
+        operate(op, Kind::of::<T>(), &[self.erase()]).retype()
     }
 
     #[track_caller]
-    pub fn binary(self, op: Op, other: Self) -> Self {
-        apply(op, T::__TY, &[self.erase(), other.erase()]).retype()
+    pub fn binary<T: Primitive, R: OperandOf<T>>(self, op: Op, other: Val<R>) -> Val<T>
+    where
+        L: OperandOf<T>,
+    {
+        operate(op, Kind::of::<T>(), &[self.erase(), other.erase()]).retype()
     }
 
-    pub fn shift<U: Primitive>(self, op: Op, by: Val<U>) -> Self {
-        apply(op, T::__TY, &[self.erase(), by.erase()]).retype()
+    pub fn shift<T: Primitive, U: Primitive, R: OperandOf<U>>(self, op: Op, by: Val<R>) -> Val<T>
+    where
+        L: OperandOf<T>,
+    {
+        shift(op, Kind::of::<T>(), self.erase(), by.erase()).retype()
     }
 
-    pub fn compare(self, how: Comparison, to: Self) -> Val<bool> {
-        let (op, inputs) = match how {
-            Comparison::Eq => (Op::Eq, [self, to]),
-            Comparison::Ne => (Op::Ne, [self, to]),
-            Comparison::Lt => (Op::Lt, [self, to]),
-            Comparison::Le => (Op::Le, [self, to]),
-            Comparison::Gt => (Op::Lt, [to, self]),
-            Comparison::Ge => (Op::Le, [to, self]),
-        };
-        apply(op, Ty::Bool, &[inputs[0].erase(), inputs[1].erase()]).retype()
+    pub fn compare<T: Primitive, R: OperandOf<T>>(self, how: Comparison, to: Val<R>) -> Val<bool>
+    where
+        L: OperandOf<T>,
+    {
+        compare(how, self.erase(), to.erase())
     }
 }
 
+fn shift(op: Op, kind: Kind, value: Val<()>, by: Val<()>) -> Val<()> {
+    let by = operate(Op::Cast, Kind::of::<u32>(), &[by]);
+    operate(op, kind, &[value, by])
+}
+
+fn compare(how: Comparison, a: Val<()>, b: Val<()>) -> Val<bool> {
+    let (op, inputs) = match how {
+        Comparison::Eq => (Op::Eq, [a, b]),
+        Comparison::Ne => (Op::Ne, [a, b]),
+        Comparison::Lt => (Op::Lt, [a, b]),
+        Comparison::Le => (Op::Le, [a, b]),
+        Comparison::Gt => (Op::Lt, [b, a]),
+        Comparison::Ge => (Op::Le, [b, a]),
+    };
+    operate(op, Kind::of::<bool>(), &inputs).retype()
+}
+
+/// `op` on any primitives, including what the IR has no instruction for.
+#[track_caller]
+#[inline(never)]
+pub(crate) fn operate(op: Op, to: Kind, inputs: &[Val<()>]) -> Val<()> {
+    let wide = with(|tracer| !tracer.tree(inputs[0]).peel().parts().is_empty());
+    if wide || to.wide {
+        lowering::on_wide(op, to, inputs)
+    } else if op == Op::Rem && to.ty.is_float() {
+        lowering::float_remainder(to.ty, inputs)
+    } else {
+        apply(op, to.ty, inputs)
+    }
+}
+
+/// `op` on single numbers.
 #[track_caller]
 #[inline(never)]
 pub(crate) fn apply(op: Op, to: Ty, inputs: &[Val<()>]) -> Val<()> {
@@ -62,12 +131,27 @@ pub(crate) fn apply(op: Op, to: Ty, inputs: &[Val<()>]) -> Val<()> {
     })
 }
 
+/// Rust's words for a zero divisor, and for a quotient that does not fit.
+pub(crate) fn division_faults(op: Op) -> [&'static str; 2] {
+    match op {
+        Op::Div => [
+            "attempt to divide by zero",
+            "attempt to divide with overflow",
+        ],
+        _ => [
+            "attempt to calculate the remainder with a divisor of zero",
+            "attempt to calculate the remainder with overflow",
+        ],
+    }
+}
+
 impl Tracer {
     /// `op` as a release build of Rust has it.
     pub fn apply(&mut self, op: Op, to: Ty, inputs: &[Operand]) -> Operand {
         let ty = inputs[0].ty();
         match (op, inputs) {
-            (Op::Cast | Op::Bitcast, _) => {}
+            (Op::Cast, &[value]) => return self.cast(value, to),
+            (Op::Bitcast, _) => {}
             // As in the `half` crate, arithmetic goes through f32.
             _ if matches!(ty, Ty::F16 | Ty::BF16) => {
                 let wide: Vec<_> = inputs
@@ -86,14 +170,28 @@ impl Tracer {
                 return self.compute(op, ty, &[value, by]);
             }
             (Op::Div | Op::Rem, &[dividend, divisor]) if !ty.is_float() => {
-                self.check_division(dividend, divisor)
+                self.check_division(op, dividend, divisor)
             }
             _ => {}
         }
         self.compute(op, to, inputs)
     }
 
-    fn check_division(&mut self, dividend: Operand, divisor: Operand) {
+    /// The IR converts `bool` only to integers, and 16-bit floats only to and from `f32`.
+    fn cast(&mut self, value: Operand, to: Ty) -> Operand {
+        let through = match (value.ty(), to) {
+            (from, _) if from == to => return value,
+            (Ty::Bool, _) if to.is_float() => Ty::U8,
+            (Ty::F32, _) | (_, Ty::F32) => to,
+            (Ty::F16 | Ty::BF16, _) | (_, Ty::F16 | Ty::BF16) => Ty::F32,
+            _ => to,
+        };
+        let value = self.compute(Op::Cast, through, &[value]);
+        self.cast(value, to)
+    }
+
+    fn check_division(&mut self, op: Op, dividend: Operand, divisor: Operand) {
+        let [by_zero, overflow] = division_faults(op);
         let ty = divisor.ty();
         let mut differs =
             |value, bits| self.compute(Op::Ne, Ty::Bool, &[value, Operand::of(ty, bits)]);
@@ -102,10 +200,10 @@ impl Tracer {
             differs(dividend, 1 << (ty.bits() - 1)),
             differs(divisor, u64::MAX),
         ];
-        self.check(non_zero, "attempt to divide by zero");
+        self.check(non_zero, by_zero);
         if ty.is_signed() {
             let fits = self.compute(Op::Or, Ty::Bool, &fits);
-            self.check(fits, "attempt to divide with overflow");
+            self.check(fits, overflow);
         }
     }
 }

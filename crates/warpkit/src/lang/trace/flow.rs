@@ -9,6 +9,8 @@ use warpkit_ir::{Exit, Fault};
 const MOST_NESTED_CALLS: usize = 256;
 /// Passes of all the unrolled loops in a kernel.
 const MOST_UNROLLED_PASSES: usize = 1 << 16;
+/// Passes of one unrolled loop that may be its last. Under a run-time bound, every pass may be.
+const MOST_UNROLLED_EXITS: usize = 1 << 12;
 
 /// A path that has reached a join and waits there.
 struct Arrival {
@@ -17,11 +19,23 @@ struct Arrival {
     known: Known,
 }
 
+/// A run-time loop that is being recorded.
+struct Loop {
+    top: usize,
+    /// What was known before it, less the variables that it has written.
+    unchanged: Known,
+    /// Joins made from here on lie inside it.
+    first_join: usize,
+    /// The paths that leave it, each as a join and a position there.
+    exits: Vec<(usize, usize)>,
+}
+
 #[derive(Default)]
 pub(super) struct Flow {
     joins: Vec<Vec<Arrival>>,
     /// For each operator call under way, the join where its failures arrive.
     operators: Vec<usize>,
+    loops: Vec<Loop>,
     calls: usize,
     passes: usize,
 }
@@ -29,6 +43,12 @@ pub(super) struct Flow {
 impl Flow {
     pub fn in_operator(&self) -> bool {
         !self.operators.is_empty()
+    }
+
+    pub fn note_write(&mut self, variable: usize) {
+        for enclosing in &mut self.loops {
+            enclosing.unchanged.forget(variable);
+        }
     }
 }
 
@@ -40,7 +60,10 @@ impl Tracer {
 
     fn arrive(&mut self, join: usize, value: Tree) {
         if let Some(block) = self.builder.suspend() {
-            let known = self.known.clone();
+            let (known, at) = (self.known.clone(), self.flow.joins[join].len());
+            for left in (self.flow.loops.iter_mut()).filter(|it| join < it.first_join) {
+                left.exits.push((join, at));
+            }
             self.flow.joins[join].push(Arrival {
                 block,
                 value,
@@ -162,28 +185,41 @@ pub fn assert(condition: Val<bool>, cause: &'static str) -> Val<()> {
 }
 
 /// Any variable may change inside a loop, so nothing is known at its top.
-pub fn loop_start() -> usize {
+pub fn loop_start() {
     with(|tracer| {
         let top = tracer.builder.block();
         if tracer.live() {
             tracer.builder.leave(Exit::Jump(top));
             tracer.builder.enter(top);
-            tracer.known = Known::default();
         }
-        top
-    })
+        tracer.flow.loops.push(Loop {
+            top,
+            unchanged: std::mem::take(&mut tracer.known),
+            first_join: tracer.flow.joins.len(),
+            exits: Vec::new(),
+        });
+    });
 }
 
-pub fn loop_end(top: usize) {
-    with(|tracer| tracer.builder.leave(Exit::Jump(top)));
+/// What the loop did not write is known again after it, such as an enclosing unrolled loop's counter.
+pub fn loop_end() {
+    with(|tracer| {
+        let ended = tracer.flow.loops.pop().expect("`loop_start` came first");
+        tracer.builder.leave(Exit::Jump(ended.top));
+        for (join, at) in ended.exits {
+            tracer.flow.joins[join][at].known.learn(&ended.unchanged);
+        }
+    });
 }
 
-/// Whether an unrolled loop can come round again.
+/// Whether the unrolled loop that ends at `exit` can come round again.
 #[track_caller]
-pub fn another_pass() -> bool {
+pub fn another_pass<T>(exit: Join<T>) -> bool {
     with(|tracer| {
         tracer.flow.passes += 1;
-        if tracer.flow.passes > MOST_UNROLLED_PASSES {
+        if tracer.flow.joins[exit.0].len() > MOST_UNROLLED_EXITS {
+            tracer.refuse("`#[unroll]` needs constant bounds");
+        } else if tracer.flow.passes > MOST_UNROLLED_PASSES {
             tracer.refuse(format!(
                 "`#[unroll]` needs constant bounds, and at most {MOST_UNROLLED_PASSES} passes in a kernel"
             ));

@@ -22,6 +22,28 @@ impl Known {
             Some(value);
     }
 
+    pub fn forget(&mut self, variable: usize) {
+        if let Some(Some(chunk)) = self.0.get_mut(variable / CHUNK) {
+            Rc::make_mut(chunk)[variable % CHUNK] = None;
+        }
+    }
+
+    /// Adds facts that hold on this path too.
+    pub fn learn(&mut self, facts: &Self) {
+        self.0.resize(self.0.len().max(facts.0.len()), None);
+        for (mine, theirs) in self.0.iter_mut().zip(&facts.0) {
+            match (mine.as_mut(), theirs) {
+                (Some(mine), Some(theirs)) => {
+                    for (mine, theirs) in Rc::make_mut(mine).iter_mut().zip(theirs.iter()) {
+                        *mine = theirs.or(*mine);
+                    }
+                }
+                (None, _) => mine.clone_from(theirs),
+                (_, None) => {}
+            }
+        }
+    }
+
     /// Keeps what also holds on another path.
     pub fn meet(&mut self, other: &Self) {
         self.0.truncate(other.0.len());

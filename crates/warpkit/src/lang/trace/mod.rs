@@ -5,13 +5,20 @@ mod arithmetic;
 mod flow;
 mod known;
 mod memory;
+mod pattern;
 mod place;
 mod tree;
 mod val;
 
-pub(crate) use arithmetic::apply;
-pub use arithmetic::{Comparison, Primitive};
+/// The twins of std that the macros call by their path.
+pub mod std_twins {
+    pub use crate::lang::methods::__named::*;
+}
+
+pub use arithmetic::{Comparison, OperandOf, Primitive};
+pub(crate) use arithmetic::{Kind, apply, division_faults, operate};
 pub use flow::*;
+pub use pattern::Which;
 pub(crate) use place::items;
 pub use tree::*;
 pub use val::*;

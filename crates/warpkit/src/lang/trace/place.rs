@@ -51,6 +51,7 @@ impl Tracer {
         self.builder
             .assign(self.variables[variable], value, self.line);
         self.known.set(variable, value);
+        self.flow.note_write(variable);
     }
 
     /// A place that can be written: `value` itself if it is one.
@@ -135,20 +136,38 @@ impl Tracer {
             _ => self.compute(Op::Lt, Ty::Bool, &[index, len]),
         };
         self.check(inside, OUT_OF_BOUNDS);
-        self.live()
-            .then(|| match (self.start(sequence), index.known()) {
-                (Some(start), _) => self.pointee(&start, index),
-                (None, Some(at)) => sequence.field(Name::Position(at as u32)),
-                (None, None) => Tree::Choice(index, items(sequence).collect()),
-            })
+        self.item(sequence, index)
+    }
+
+    /// The place `sequence[index]` with no check, or `None` if it is certain that there is none.
+    pub fn item(&mut self, sequence: &Tree, index: Operand) -> Option<Tree> {
+        let sequence = sequence.peel();
+        match (self.start(sequence), index.known()) {
+            _ if !self.live() => None,
+            (Some(start), _) => Some(self.pointee(&start, index)),
+            (None, Some(at)) => (at < sequence.parts().len() as u64)
+                .then(|| sequence.field(Name::Position(at as u32))),
+            (None, None) if sequence.parts().is_empty() => None,
+            (None, None) => Some(Tree::Choice(index, items(sequence).collect())),
+        }
+    }
+
+    /// The place `whole.name`.
+    pub fn field(&mut self, whole: &Tree, name: Name) -> Tree {
+        if !whole.peel().parts().iter().any(|it| it.name == name) {
+            self.refuse("a field or method cannot be reached through `Deref`");
+        }
+        whole.field(name)
     }
 
     /// The slice `&sequence[from..to]`.
     pub fn sub_slice(&mut self, sequence: &Tree, from: Operand, to: Operand) -> Tree {
         let (sequence, len) = (sequence.peel(), self.len(sequence));
-        for pair in [[from, to], [to, len]] {
-            let ordered = self.compute(Op::Le, Ty::Bool, &pair);
-            self.check(ordered, "range out of bounds");
+        for [low, high] in [[from, to], [to, len]] {
+            if low != high && low.known() != Some(0) {
+                let ordered = self.compute(Op::Le, Ty::Bool, &[low, high]);
+                self.check(ordered, "range out of bounds");
+            }
         }
         if let Some(start) = self.start(sequence) {
             let (start, len) = (

@@ -85,25 +85,57 @@ impl<T: ?Sized> Val<T> {
         self.erase().step(Step::Reference).retype()
     }
 
+    #[track_caller]
     pub fn field<U>(self, name: Name, _: fn(&T) -> &U) -> Val<U> {
         self.erase().step(Step::Field(name)).retype()
     }
 
+    /// `self` with the parts `given` replaced.
+    pub fn with(self, _native: T, given: &[(Name, Val<()>)]) -> Self
+    where
+        T: Sized,
+    {
+        assemble(with(|tracer| tracer.tree(self)), given).retype()
+    }
+}
+
+/// An array or a slice, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "device code can index only arrays and slices, not `{Self}`"
+)]
+pub trait Sequence {
+    type Element: Traced;
+}
+impl<T: Traced> Sequence for [T] {
+    type Element = T;
+}
+impl<T: Traced, const N: usize> Sequence for [T; N] {
+    type Element = T;
+}
+impl<S: Sequence + ?Sized> Sequence for &S {
+    type Element = S::Element;
+}
+
+impl<S: ?Sized> Val<S> {
     #[track_caller]
-    pub fn index<U: Traced>(self, index: Val<usize>, _: fn(&T) -> &U) -> Val<U> {
-        self.erase()
-            .step(Step::Index(index, dummy_tree::<U>))
-            .retype()
+    pub fn index(self, index: Val<usize>) -> Val<S::Element>
+    where
+        S: Sequence,
+    {
+        let step = Step::Index(index, dummy_tree::<S::Element>);
+        self.erase().step(step).retype()
     }
 
     #[track_caller]
-    pub fn sub_slice<'a, U>(
+    pub fn sub_slice<'a>(
         self,
         from: Option<Val<usize>>,
         to: Option<Val<usize>>,
         closed: bool,
-        _: fn(&T) -> &U,
-    ) -> Val<&'a [U]> {
+    ) -> Val<&'a [S::Element]>
+    where
+        S: Sequence,
+    {
         self.erase().step(Step::SubSlice(from, to, closed)).retype()
     }
 }
@@ -137,9 +169,10 @@ impl Val<()> {
                 Step::Reference => tree.reference(),
                 Step::Referent => match tree {
                     Tree::Reference(place) => (*place).clone(),
-                    slice => slice,
+                    // What it points to stays the same if the slice is assigned later.
+                    slice => tracer.read(&slice),
                 },
-                Step::Field(name) => tree.field(name),
+                Step::Field(name) => tracer.field(&tree, name),
                 Step::Index(index, unreached) => {
                     let index = tracer.operand(index);
                     tracer.index(&tree, index).unwrap_or_else(unreached)
@@ -174,11 +207,18 @@ impl<T: ?Sized> Val<&T> {
     }
 }
 
-impl<T> Val<Option<T>> {
-    pub fn is_some(self) -> Val<bool> {
+impl<T> Val<T> {
+    /// Whether this `Option`, which may be behind references, holds something.
+    pub fn is_present(self) -> Val<bool> {
         self.erase()
             .step(Step::Field(Name::Field("is_some")))
             .retype()
+    }
+}
+
+impl<T> Val<Option<T>> {
+    pub fn is_some(self) -> Val<bool> {
+        self.is_present()
     }
 
     pub fn payload(self) -> Val<T> {
@@ -190,14 +230,6 @@ impl<A, B> Val<(A, B)> {
     pub fn split(self) -> (Val<A>, Val<B>) {
         let part = |at| self.erase().step(Step::Field(Name::Position(at)));
         (part(0).retype(), part(1).retype())
-    }
-}
-
-impl<T, const N: usize> Val<[T; N]> {
-    pub fn item(self, at: usize) -> Val<T> {
-        self.erase()
-            .step(Step::Field(Name::Position(at as u32)))
-            .retype()
     }
 }
 
