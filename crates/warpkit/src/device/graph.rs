@@ -47,6 +47,7 @@ impl Recording {
     }
 
     pub fn add_step(&mut self, uses: &[Use], work: HostWork) {
+        uses.iter().for_each(|it| it.region.mark_in_graph());
         self.steps.push((uses.to_vec(), work));
     }
 }

@@ -20,6 +20,8 @@ pub(super) struct HostMemory {
     layout: Layout,
     /// Borrows keep calls apart, but not a graph's replay from a call on another thread.
     access: RwLock<()>,
+    /// Whether a capture has used it, so that a replay can reach it with no borrow.
+    in_graph: AtomicBool,
     /// Only in the simulator.
     written: Option<Written>,
 }
@@ -39,9 +41,16 @@ impl HostMemory {
             start,
             layout,
             access: RwLock::default(),
+            in_graph: AtomicBool::new(false),
             written,
         };
         Ok((memory, start.next_multiple_of(Allocation::ALIGN)))
+    }
+
+    /// Whether a write must lock others out. Native calls that borrows keep apart must not: a rayon
+    /// worker may start one while it waits inside another, as with the halves of a buffer.
+    fn writes_alone(&self) -> bool {
+        self.written.is_some() || self.in_graph.load(Relaxed)
     }
 }
 
@@ -86,6 +95,12 @@ impl Region {
         std::ptr::with_exposed_provenance_mut(self.address)
     }
 
+    pub(super) fn mark_in_graph(self) {
+        if let Some(memory) = self.host_memory() {
+            memory.in_graph.store(true, Relaxed);
+        }
+    }
+
     pub(super) fn mark_written(self) {
         if let Some((written, offset)) = self.written() {
             written.mark(offset..offset + self.bytes);
@@ -109,7 +124,8 @@ impl HostStream {
         // One lock for each allocation, in one order for all threads.
         let held = uses
             .iter()
-            .filter_map(|it| Some((it.region.host_memory()?, it.writes)));
+            .filter_map(|it| Some((it.region.host_memory()?, it.writes)))
+            .map(|(memory, writes)| (memory, writes && memory.writes_alone()));
         let mut held: SmallVec<[_; 8]> = held.collect();
         held.sort_unstable_by_key(|(memory, writes)| (memory.start, !writes));
         held.dedup_by_key(|(memory, _)| memory.start);

@@ -228,12 +228,12 @@ impl Job {
         self.refuse_capture()?;
         let from = from.expose_provenance();
         let from = move || std::ptr::with_exposed_provenance::<u8>(from);
-        // SAFETY: the caller's promise holds throughout, since outside a capture the step ends in this call.
         self.step(
             &[Use {
                 region: to,
                 writes: true,
             }],
+            // SAFETY: the caller's promise, since outside a capture the step ends in this call.
             |gpu| unsafe { gpu.upload(to, from()) },
             move || {
                 // SAFETY: as above.
@@ -251,12 +251,12 @@ impl Job {
         self.refuse_capture()?;
         let to = to.expose_provenance();
         let to = move || std::ptr::with_exposed_provenance_mut::<u8>(to);
-        // SAFETY: the caller's promise holds throughout, since outside a capture the step ends in this call.
         self.step(
             &[Use {
                 region: from,
                 writes: false,
             }],
+            // SAFETY: the caller's promise, since outside a capture the step ends in this call.
             |gpu| unsafe { gpu.download(to(), from) },
             move || {
                 // SAFETY: as above.

@@ -267,6 +267,7 @@ macro_rules! for_each_number {
     };
 }
 
+/// Calls a generic function for each of these types.
 #[macro_export]
 macro_rules! for_each_type {
     ($check:ident: $($ty:ty),*) => {{$( $check::<$ty>(); )*}};

@@ -172,3 +172,20 @@ fn threads_can_share_a_stream_and_its_scratch() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn rayon_tasks_can_work_on_the_parts_of_one_buffer() -> Result<()> {
+    fn fill_by_halves(mut items: SliceMut<u32>) {
+        if items.len() <= 1 << 16 {
+            return items.fill(1).unwrap();
+        }
+        let half = items.len() / 2;
+        let (head, tail) = items.split_at(half);
+        rayon::join(|| fill_by_halves(head), || fill_by_halves(tail));
+    }
+    let mut x = Device::cpu().zeros(1 << 21)?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(8).build();
+    pool.unwrap().install(|| fill_by_halves(x.as_mut_slice()));
+    assert_eq!(x.iter().sum()?.get()?, 1 << 21);
+    Ok(())
+}
