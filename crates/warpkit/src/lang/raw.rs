@@ -69,6 +69,7 @@ pub fn surely(_test: bool) -> bool {
 }
 
 /// The number of `u32`s that hold a `T`.
+#[allow(clippy::extra_unused_type_parameters)]
 pub fn word_count<T: Value>() -> usize {
     only_in_a_kernel()
 }

@@ -119,11 +119,7 @@ impl std::ops::Deref for Outer {
 }
 
 #[test]
+#[rustfmt::skip]
 fn a_native_deref_is_not_followed() {
-    fails!(
-        Unsupported,
-        "`Deref`",
-        Outer(Inner { count: 1 }),
-        |x: Outer| x.count
-    );
+    fails!(Unsupported, "`Deref`", Outer(Inner { count: 1 }), |x: Outer| x.count);
 }

@@ -4,7 +4,13 @@
 
 #![forbid(unsafe_code)]
 // The tests spell out the very forms that these lints advise against.
-#![allow(clippy::style, clippy::complexity, clippy::eq_op, clippy::erasing_op)]
+#![allow(
+    clippy::style,
+    clippy::complexity,
+    clippy::eq_op,
+    clippy::erasing_op,
+    clippy::mut_range_bound
+)]
 
 mod support;
 

@@ -11,6 +11,7 @@ pub trait Options<T: Traced>: Traced {
     fn is_none(&self) -> bool;
     #[track_caller]
     fn unwrap(self) -> T;
+    #[track_caller]
     fn unwrap_or(self, default: T) -> T;
     fn unwrap_or_default(self) -> T
     where

@@ -32,10 +32,17 @@ use warpkit_ir::{Builder, Instruction, Line, Operand, Program, Register, Target,
 /// Twins are deeply nested and have large frames, most of all in a debug build.
 const STACK_BYTES: usize = 256 << 20;
 
+/// The folder of warpkit's sources, as locations spell it.
+const OWN_SOURCES: &str = file!()
+    .split_at(file!().len() - "lang/trace/mod.rs".len())
+    .0;
+
 pub(crate) struct Tracer {
     pub builder: Builder,
     /// The line of device code being recorded.
     pub line: Line,
+    /// The latest such line that is not warpkit's own.
+    user_line: Option<Line>,
     /// What each [`Val`] stands for.
     trees: Vec<Tree>,
     /// The register of each mutable leaf.
@@ -60,6 +67,7 @@ pub(crate) fn record(
         TRACER.set(Some(Tracer {
             builder: Builder::new(name, target, threads),
             line: Location::caller(),
+            user_line: None,
             trees: vec![Tree::group([])],
             variables: Vec::new(),
             known: Known::default(),
@@ -103,6 +111,9 @@ pub(crate) fn with<T>(action: impl FnOnce(&mut Tracer) -> T) -> T {
             .as_mut()
             .expect("twins run only while a kernel is traced");
         tracer.line = line;
+        if !line.file().starts_with(OWN_SOURCES) {
+            tracer.user_line = Some(line);
+        }
         action(tracer)
     })
 }
@@ -117,7 +128,9 @@ impl Tracer {
     /// Ends the trace with an error.
     pub fn refuse(&mut self, cause: impl Into<String>) {
         if self.live() {
-            self.refusal = Some((cause.into(), self.line));
+            // An operator may reach the cause deep inside a library function that it calls.
+            let in_operator = self.user_line.filter(|_| self.flow.in_operator());
+            self.refusal = Some((cause.into(), in_operator.unwrap_or(self.line)));
         }
     }
 
