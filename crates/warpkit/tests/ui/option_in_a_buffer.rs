@@ -1,0 +1,7 @@
+use warpkit::prelude::*;
+
+fn upload<T: Value>(device: &Device, item: Option<T>) {
+    _ = device.upload(&[item]);
+}
+
+fn main() {}

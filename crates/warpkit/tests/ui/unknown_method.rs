@@ -1,0 +1,5 @@
+use warpkit::prelude::*;
+
+fn main() {
+    op!(|x: f32| x.to_degrees());
+}
