@@ -166,12 +166,16 @@ impl Builder {
         self.push(Instruction::Fault { index }, fault.line);
     }
 
-    /// The finished program, with its blocks in source order and without unused results.
+    /// The finished program, with its blocks in source order, and without unused results or short branches.
     pub fn finish(self) -> Program {
         let Self {
             mut program, order, ..
         } = self;
         prune::unused_results(&mut program);
+        prune::empty_blocks(&mut program, &order);
+        flatten::short_branches(&mut program);
+        prune::unused_results(&mut program);
+        let order: Vec<_> = (0..program.blocks.len()).collect();
         prune::empty_blocks(&mut program, &order);
         program
     }

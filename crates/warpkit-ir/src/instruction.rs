@@ -92,8 +92,6 @@ pub enum Ordering {
 pub enum Access {
     /// An ordinary access.
     Plain,
-    /// An ordinary access to data that is touched once, and so not worth a place in the L1 cache.
-    Streaming,
     /// An atomic access to one number of 4 or 8 bytes.
     Atomic(Ordering),
 }
@@ -204,6 +202,12 @@ pub enum Instruction {
         bytes: Operand,
         barrier: Address,
     },
+    /// Hopper: starts to bring global memory into the L2 cache. The address and the `U32` size are
+    /// multiples of 16.
+    BulkPrefetch {
+        from: Address,
+        bytes: Operand,
+    },
     /// Hopper: waits until the barrier's phase of this `U32` parity has ended. The first is 0.
     CopyBarrierWait {
         barrier: Address,
@@ -244,6 +248,7 @@ impl Instruction {
                 bytes,
                 barrier,
             } => all(&[to.base, from.base, *bytes, barrier.base]),
+            Self::BulkPrefetch { from, bytes } => all(&[from.base, *bytes]),
             Self::CopyBarrierWait { barrier, parity } => all(&[barrier.base, *parity]),
             Self::Parameter { .. }
             | Self::Special { .. }

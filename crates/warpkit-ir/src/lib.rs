@@ -4,6 +4,7 @@
 
 mod builder;
 mod evaluate;
+mod flatten;
 mod instruction;
 mod operand;
 mod program;

@@ -39,6 +39,18 @@ pub enum Exit {
     Branch(Operand, usize, usize),
 }
 
+impl Exit {
+    /// The blocks that it can go to.
+    pub fn targets(self) -> impl Iterator<Item = usize> {
+        let targets = match self {
+            Self::Return => [None, None],
+            Self::Jump(to) => [Some(to), None],
+            Self::Branch(_, yes, no) => [Some(yes), Some(no)],
+        };
+        targets.into_iter().flatten()
+    }
+}
+
 /// Instructions that run in sequence, each with the line that it came from.
 #[derive(Clone, Debug, Default)]
 pub struct Block {

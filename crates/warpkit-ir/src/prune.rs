@@ -61,11 +61,10 @@ pub(crate) fn empty_blocks(program: &mut Program, order: &[usize]) {
         if !reached[index] {
             continue;
         }
-        match blocks[index].exit {
-            Exit::Return => {}
-            Exit::Jump(to) => reached[to] = true,
-            Exit::Branch(_, yes, no) => (reached[yes], reached[no]) = (true, true),
-        }
+        blocks[index]
+            .exit
+            .targets()
+            .for_each(|to| reached[to] = true);
         place[index] = kept.len();
         kept.push(std::mem::take(&mut blocks[index]));
     }

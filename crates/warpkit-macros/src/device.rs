@@ -153,7 +153,11 @@ fn function(
     // As in Rust, this makes a fault name the caller's line.
     let tracks = attrs.iter().find(|it| it.path().is_ident("track_caller"));
     let head = head(attrs, vis);
-    Ok(quote!(#tracks #head fn #name #generics(#this #(#names: #types),*) -> #output #bounds #code))
+    // A twin runs once, so an optimiser's time on it is wasted.
+    let cold = body.map(|_| quote!(#[cold]));
+    Ok(
+        quote!(#tracks #cold #head fn #name #generics(#this #(#names: #types),*) -> #output #bounds #code),
+    )
 }
 
 /// Methods that are called on a dummy, so that rustc's own lookup finds a method's twin.

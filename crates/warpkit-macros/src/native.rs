@@ -57,7 +57,12 @@ impl VisitMut for Native {
         | Expr::While(ExprWhile { attrs, .. })
         | Expr::Loop(ExprLoop { attrs, .. }) = expression
         {
-            attrs.retain(|attribute| !is_unroll(attribute));
+            // Constant indices are the point of such a loop.
+            let allow: Attribute = parse_quote!(#[allow(clippy::needless_range_loop)]);
+            attrs
+                .iter_mut()
+                .filter(|it| is_unroll(it))
+                .for_each(|it| *it = allow.clone());
         }
         visit_mut::visit_expr_mut(self, expression);
         if let Expr::Group(ExprGroup { expr, .. }) = expression

@@ -26,6 +26,8 @@ pub struct Tuning {
 pub struct BySize {
     pub small: TilePolicy,
     pub large: TilePolicy,
+    /// In place of `large`, for tiles that come by bulk copy and need few registers.
+    pub copied: TilePolicy,
     /// The most bytes that count as small.
     pub small_bytes: usize,
 }
@@ -36,6 +38,10 @@ pub struct TilePolicy {
     pub threads: usize,
     /// About how many bytes each thread handles.
     pub thread_bytes: usize,
+    /// Caps registers so that this many blocks fit a multiprocessor, unless it is 0.
+    pub resident_blocks: usize,
+    /// How far ahead of its own tile a block asks for input in the L2 cache, if it does.
+    pub prefetch_bytes: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,45 +51,78 @@ pub struct SortPolicy {
     /// Keys of 4 bytes in each thread. Wider keys or values get fewer.
     pub items: usize,
     pub resident_blocks: usize,
-    /// How many earlier tiles a look-back reads at once.
-    pub window: usize,
     /// One launch takes at most this many tiles.
     pub portion_tiles: usize,
     /// The most blocks that count digits.
     pub count_blocks: usize,
 }
 
-const fn by_size(small: (usize, usize), large: (usize, usize), small_bytes: usize) -> BySize {
-    let small = TilePolicy {
-        threads: small.0,
-        thread_bytes: small.1,
-    };
-    let large = TilePolicy {
-        threads: large.0,
-        thread_bytes: large.1,
-    };
-    BySize {
-        small,
-        large,
-        small_bytes,
+impl TilePolicy {
+    pub(crate) const fn new(threads: usize, thread_bytes: usize) -> Self {
+        Self {
+            threads,
+            thread_bytes,
+            resident_blocks: 0,
+            prefetch_bytes: None,
+        }
+    }
+
+    const fn resident(self, resident_blocks: usize) -> Self {
+        Self {
+            resident_blocks,
+            ..self
+        }
+    }
+
+    const fn prefetching(self, bytes: usize) -> Self {
+        Self {
+            prefetch_bytes: Some(bytes),
+            ..self
+        }
+    }
+}
+
+impl BySize {
+    pub(crate) const fn always(policy: TilePolicy) -> Self {
+        Self {
+            small: policy,
+            large: policy,
+            copied: policy,
+            small_bytes: 0,
+        }
     }
 }
 
 impl Default for Tuning {
     /// Measured on an H100.
     fn default() -> Self {
+        let (small, large) = (TilePolicy::new(256, 16), TilePolicy::new(256, 128));
+        let staged = BySize {
+            small,
+            small_bytes: 256 << 10,
+            ..BySize::always(large.prefetching(512 << 10))
+        };
         Self {
-            store: by_size((256, 32), (256, 32), 0),
-            reduce: by_size((256, 16), (256, 128), 16 << 10),
+            store: BySize::always(TilePolicy::new(256, 16)),
+            reduce: BySize {
+                small,
+                small_bytes: 16 << 10,
+                ..BySize::always(large)
+            },
             reduce_blocks: 4096,
-            scan: by_size((256, 32), (256, 128), 4 << 20),
-            filter: by_size((256, 64), (256, 128), 4 << 20),
+            scan: BySize {
+                copied: staged.large.resident(6),
+                ..staged
+            },
+            filter: BySize {
+                copied: TilePolicy::new(512, 128).resident(3).prefetching(2 << 20),
+                ..staged
+            },
             radix_bits: 5,
             sort: SortPolicy {
-                threads: 384,
-                items: 22,
+                threads: 512,
+                items: 16,
                 resident_blocks: 2,
-                window: 4,
                 portion_tiles: usize::MAX,
                 count_blocks: 528,
             },
@@ -95,10 +134,10 @@ impl Default for Tuning {
 impl Tuning {
     /// Tiles so small that a few thousand items reach deep trees and many launches.
     pub fn tiny() -> Self {
-        let tile = by_size((64, 32), (64, 32), 0);
+        let tile = BySize::always(TilePolicy::new(64, 32).prefetching(4 << 10));
         Self {
             store: tile,
-            reduce: by_size((32, 32), (32, 32), 0),
+            reduce: BySize::always(TilePolicy::new(32, 32)),
             reduce_blocks: 48,
             scan: tile,
             filter: tile,
@@ -107,7 +146,6 @@ impl Tuning {
                 threads: 256,
                 items: 2,
                 resident_blocks: 0,
-                window: 2,
                 portion_tiles: 3,
                 count_blocks: 3,
             },
@@ -157,7 +195,7 @@ impl Footprint {
     }
 }
 
-/// How a block's threads share a tile: all three are powers of two.
+/// How a block's threads share a tile: `threads`, `width` and `rows` are powers of two.
 ///
 /// Each warp has `rows` consecutive rows, and in each row each lane has `width` consecutive items.
 #[derive(Clone, Copy, Debug)]
@@ -168,55 +206,47 @@ pub(crate) struct Fit {
 }
 
 impl BySize {
+    /// The policy for `len` items of `item_bytes`. `copied` says whether that one would apply.
+    #[inline]
+    pub(crate) fn pick(&self, len: usize, item_bytes: usize, copied: bool) -> TilePolicy {
+        match len.saturating_mul(item_bytes.max(1)) {
+            bytes if bytes <= self.small_bytes => self.small,
+            _ if copied && matches!(item_bytes, 4 | 8) => self.copied,
+            _ => self.large,
+        }
+    }
+
     /// For a tile that stays in registers, where each row also keeps `row_bytes`.
     #[inline]
     pub(crate) fn in_registers(&self, len: usize, memory: Footprint, row_bytes: usize) -> Fit {
         const MOST_ITEMS: usize = 64;
         const MOST_ROW_BYTES: usize = 256;
-        let (policy, width) = (self.pick(len, memory.total), memory.run_width());
-        let rows = policy.thread_bytes / (width * memory.total.max(1));
-        let most = (MOST_ITEMS / width).min(MOST_ROW_BYTES / row_bytes.max(1));
-        let most = if memory.total == 0 {
-            most.min(policy.thread_bytes / VECTOR)
+        let (policy, width) = (self.pick(len, memory.total, false), memory.run_width());
+        let run_bytes = if memory.total == 0 {
+            VECTOR
         } else {
-            most
+            width * memory.total
         };
+        let most = (MOST_ITEMS / width).min(MOST_ROW_BYTES / row_bytes.max(1));
         Fit {
             threads: policy.threads,
             width,
-            rows: row_count(rows.min(most)),
+            rows: row_count((policy.thread_bytes / run_bytes).min(most)),
         }
     }
+}
 
+impl TilePolicy {
     /// For a tile of `item_bytes` a position that waits in shared memory, of which there is `limit`.
     #[inline]
-    pub(crate) fn in_shared(
-        &self,
-        len: usize,
-        memory: Footprint,
-        item_bytes: usize,
-        limit: usize,
-    ) -> Fit {
-        let (policy, width) = (
-            self.pick(len, item_bytes),
-            memory.and(Footprint::of(item_bytes)).run_width(),
-        );
+    pub(crate) fn in_shared(&self, memory: Footprint, item_bytes: usize, limit: usize) -> Fit {
+        let width = memory.and(Footprint::of(item_bytes)).run_width();
         let (run_bytes, room) = (width * item_bytes.max(1), limit - SHARED_SLACK);
-        let threads = power_below((room / 2 / run_bytes).clamp(32, policy.threads));
-        let rows = row_count(policy.thread_bytes.min(room / threads) / run_bytes);
+        let threads = power_below((room / 2 / run_bytes).clamp(32, self.threads));
         Fit {
             threads,
             width,
-            rows,
-        }
-    }
-
-    #[inline]
-    fn pick(&self, len: usize, item_bytes: usize) -> TilePolicy {
-        if len.saturating_mul(item_bytes.max(1)) <= self.small_bytes {
-            self.small
-        } else {
-            self.large
+            rows: row_count(self.thread_bytes.min(room / threads) / run_bytes),
         }
     }
 }

@@ -98,6 +98,9 @@ impl Printer<'_> {
                 let copy = "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes";
                 emit!(self, "{copy} {to}, {from}, {bytes}, {barrier}");
             }
+            Instruction::BulkPrefetch { from, bytes } => {
+                emit!(self, "cp.async.bulk.prefetch.L2.global {from}, {bytes}");
+            }
             Instruction::CopyBarrierWait { barrier, parity } => {
                 let done = self.temporary(Ty::Bool);
                 self.label(format_args!("W{}", done.index));
@@ -128,7 +131,6 @@ impl Printer<'_> {
 
     /// The qualifiers of a load or store, after any fence that must precede it.
     fn access(&mut self, access: Access, at: Address, loads: bool) -> String {
-        let hopper = self.program.target == Target::Hopper;
         match access {
             Access::Atomic(ordering) => {
                 let ordering = match ordering {
@@ -140,10 +142,7 @@ impl Printer<'_> {
                 };
                 format!(".{ordering}.{}.{}", scope(at), space(at))
             }
-            Access::Streaming if hopper && loads && !at.is_shared() => {
-                ".global.L1::no_allocate".into()
-            }
-            _ => format!(".{}", space(at)),
+            Access::Plain => format!(".{}", space(at)),
         }
     }
 

@@ -47,19 +47,25 @@ pub fn print(program: &Program) -> String {
         Target::Portable => ("6.4", "sm_75"),
         Target::Hopper => ("8.0", "sm_90"),
     };
-    let resident = (program.resident_blocks)
-        .map_or(String::new(), |blocks| format!(".minnctapersm {blocks}\n"));
+    // Given a block size alone, the driver spills registers to fit more blocks. Up to 256 threads,
+    // a block fits whatever it uses.
+    let bounds = match (program.threads, program.resident_blocks) {
+        (..=256, None) => String::new(),
+        (threads, blocks) => format!(
+            ".maxntid {threads}, 1, 1\n.minnctapersm {}\n",
+            blocks.unwrap_or(1)
+        ),
+    };
     format!(
         ".version {version}\n.target {target}\n.address_size 64\n\n\
          .extern .shared .align 128 .b8 shared_bytes[];\n\n\
          .visible .entry {name}(.param .align 8 .b8 slots[{bytes}])\n\
-         .maxntid {threads}, 1, 1\n{resident}{{\n\
+         {bounds}{{\n\
          \t.reg .pred %p<{count}>, %true, %false;\n\t.reg .b16 %half;\n\
          \t.reg .b32 %r<{count}>;\n\t.reg .b64 %d<{count}>;\n\
          \tmov.pred %true, 1;\n\tmov.pred %false, 0;\n{body}}}\n",
         name = entry_name(program),
         bytes = (program.parameters + 1) * 8,
-        threads = program.threads,
         count = printer.registers.max(1),
         body = printer.body,
     )

@@ -127,6 +127,7 @@ fn outputs(instruction: &Instruction) -> &[Register] {
         | WarpBarrier
         | CopyBarrierInit { .. }
         | BulkLoad { .. }
+        | BulkPrefetch { .. }
         | CopyBarrierWait { .. }
         | Fault { .. } => &[],
     }

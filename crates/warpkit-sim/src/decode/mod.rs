@@ -86,6 +86,7 @@ fn misplaced_hopper_instruction(program: &Program) -> Option<Finding> {
         let name = match instruction {
             Instruction::WarpSum { .. } => "a warp sum",
             Instruction::BulkLoad { .. } => "a bulk copy",
+            Instruction::BulkPrefetch { .. } => "a bulk prefetch",
             Instruction::CopyBarrierInit { .. } | Instruction::CopyBarrierWait { .. } => {
                 "a copy barrier"
             }
@@ -185,6 +186,10 @@ impl Decoder<'_> {
                 bytes: self.row(bytes),
                 barrier: self.pointer(barrier),
             })),
+            Instruction::BulkPrefetch { from, bytes } => Step::BulkPrefetch {
+                from: self.pointer(from),
+                bytes: self.row(bytes),
+            },
             Instruction::CopyBarrierWait { barrier, parity } => Step::CopyBarrierWait {
                 barrier: self.pointer(barrier),
                 parity: self.row(parity),

@@ -31,6 +31,10 @@ pub enum Step {
     Collective(Collective),
     CopyBarrierInit(Pointer),
     BulkLoad(Box<BulkLoad>),
+    BulkPrefetch {
+        from: Pointer,
+        bytes: RowId,
+    },
     CopyBarrierWait {
         barrier: Pointer,
         parity: RowId,

@@ -107,6 +107,27 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
+    /// Moves nothing, but must name memory that a copy could read.
+    pub(super) fn bulk_prefetch(
+        &mut self,
+        from: Pointer,
+        bytes: RowId,
+        at: usize,
+        lanes: Lanes,
+    ) -> Result<(), String> {
+        for lane in lanes {
+            let bytes = self.registers[bytes].0[lane] as u32 as usize;
+            self.global.admit(&self.request(
+                Kind::CopySource,
+                from,
+                bytes,
+                at,
+                Lanes::only(lane),
+            ))?;
+        }
+        Ok(())
+    }
+
     pub(super) fn wait_for_copy(
         &mut self,
         barrier: Pointer,

@@ -198,6 +198,7 @@ impl<'run, 'a> Executor<'run, 'a> {
             Step::Collective(collective) => self.collective(collective, lanes),
             Step::CopyBarrierInit(barrier) => self.init_copy_barrier(barrier, at, lanes)?,
             Step::BulkLoad(ref copy) => self.bulk_load(copy, at, lanes)?,
+            Step::BulkPrefetch { from, bytes } => self.bulk_prefetch(from, bytes, at, lanes)?,
             Step::CopyBarrierWait { barrier, parity } => {
                 return self.wait_for_copy(barrier, parity, at, lanes);
             }

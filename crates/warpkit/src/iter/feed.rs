@@ -20,6 +20,8 @@ pub trait Feed: Argument {
     const READS: Footprint;
     /// Whether a position can be a hole.
     const HOLES: bool;
+    /// Whether it does no more than pick among elements that lie in memory as they are.
+    const VERBATIM: bool = false;
 
     /// The number of positions.
     fn positions(self) -> usize;
@@ -42,12 +44,12 @@ pub trait Feed: Argument {
         }
     }
 
-    /// The memory that holds the elements as they are, if the feed does no more than pick among them.
-    fn verbatim(self) -> Option<Ptr<Self::Element>> {
-        None
+    /// Where the elements lie. Only if [`VERBATIM`](Self::VERBATIM).
+    fn memory(self) -> Ptr<Self::Element> {
+        unreachable!()
     }
 
-    /// Whether it picks an element that was read from [`verbatim`](Self::verbatim) memory.
+    /// Whether it picks an element that was read from its [`memory`](Self::memory).
     fn picks(self, _element: Self::Element) -> bool {
         true
     }

@@ -16,6 +16,7 @@ pub use enumerate::Enumerate;
 #[doc(hidden)]
 pub use feed::{Feed, Room, Sink};
 pub use map::Map;
+pub(crate) use runs::is_aligned;
 #[doc(hidden)]
 pub use runs::{Runs, TileShape};
 pub use sources::{Iter, Range, RepeatN};
@@ -79,8 +80,8 @@ pub unsafe trait DeviceIterator: Copy {
     /// Enqueues the writing of its items.
     #[doc(hidden)]
     fn __store<K: Sink<Self::Item>>(self, job: &mut Job, sink: K, room: Room) -> Result<()> {
-        let (bound, input) = (self.__extent()?.bound, self.__dense(job)?);
-        store::store(job, input, bound, sink, room)
+        let (extent, input) = (self.__extent()?, self.__dense(job)?);
+        store::store(job, input, extent, sink, room)
     }
 
     /// Applies `op` to each item.

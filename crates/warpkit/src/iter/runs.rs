@@ -1,6 +1,12 @@
 //! Which positions of a tile a thread handles.
 
-use crate::{Value, device, lang::raw::payload, tuning::Fit, warp};
+use crate::{
+    Value, device,
+    device::Arguments,
+    lang::{Argument, raw::payload},
+    tuning::Fit,
+    warp,
+};
 
 /// How the threads of a block share a tile. Always a `#[constant]`.
 ///
@@ -16,24 +22,22 @@ pub struct TileShape {
     pub(crate) aligned: bool,
 }
 
+/// Whether all the memory of some feeds and sinks starts on multiples of 16 bytes.
+#[inline]
+pub(crate) fn is_aligned(memory: impl Argument) -> bool {
+    let mut passed = Arguments::default();
+    memory.__pass(&mut passed);
+    !passed.misaligned
+}
+
 impl TileShape {
-    /// For a kernel that reads and writes `memory` in runs.
     #[inline]
-    pub(crate) fn new(
-        Fit {
-            threads,
-            width,
-            rows,
-        }: Fit,
-        memory: impl crate::lang::Argument,
-    ) -> Self {
-        let mut passed = crate::device::Arguments::default();
-        memory.__pass(&mut passed);
+    pub(crate) fn new(fit: Fit, aligned: bool) -> Self {
         Self {
-            threads,
-            width,
-            rows,
-            aligned: !passed.misaligned,
+            threads: fit.threads,
+            width: fit.width,
+            rows: fit.rows,
+            aligned,
         }
     }
 

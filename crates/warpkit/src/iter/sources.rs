@@ -184,6 +184,7 @@ impl<T: Value> Feed for Iter<'_, T> {
     type Element = T;
     const READS: Footprint = Footprint::of(T::LAYOUT.size());
     const HOLES: bool = false;
+    const VERBATIM: bool = true;
 
     #[inline(always)]
     fn positions(self) -> usize {
@@ -212,8 +213,8 @@ impl<T: Value> Feed for Iter<'_, T> {
         }
     }
 
-    fn verbatim(self) -> Option<Ptr<T>> {
-        Some(self.span.start)
+    fn memory(self) -> Ptr<T> {
+        self.span.start
     }
 }
 

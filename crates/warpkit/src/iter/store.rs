@@ -1,21 +1,21 @@
 //! Copying a feed with no holes to a sink, position by position.
 
 use super::{
-    Feed, Room, Sink, TileShape,
+    Extent, Feed, Room, Sink, TileShape,
     feed::{load, payloads},
+    is_aligned,
 };
 use crate::{
-    Result, device,
+    Result, block,
     device::{Job, cpu},
     grid, kernel,
     lang::{Element, raw::payload},
 };
 
-/// `bound` is at least the feed's length.
 pub(crate) fn store<F: Feed, K: Sink<F::Element>>(
     job: &Job,
     input: F,
-    bound: usize,
+    Extent { bound, exact }: Extent,
     sink: K,
     room: Room,
 ) -> Result<()> {
@@ -26,10 +26,13 @@ pub(crate) fn store<F: Feed, K: Sink<F::Element>>(
         job.tuning()
             .store
             .in_registers(bound, F::READS.and(K::WRITES), F::Element::LAYOUT.size());
-    let shape = TileShape::new(fit, (input, sink));
-    let launch = store_items(input, sink, room, shape);
-    launch
-        .blocks(shape.blocks(bound.min(room.capacity)))
+    let shape = TileShape::new(fit, is_aligned((input, sink)));
+    let (most, tile) = (bound.min(room.capacity), shape.items());
+    // A length that only the device knows may leave any remainder.
+    let remainder = if exact { most % tile } else { most.min(tile) };
+    let blocks = (most / tile + remainder.div_ceil(shape.threads)).max(1);
+    store_items(input, sink, room, shape)
+        .blocks(blocks)
         .threads(shape.threads)
         .launch_in(job)
 }
@@ -47,6 +50,7 @@ fn store_natively<F: Feed, K: Sink<F::Element>>((input, sink, room): (F, K, Room
     room.report(len);
 }
 
+/// A block takes a full tile. Past those, each of its threads takes one item of the remainder.
 #[kernel]
 fn store_items<F: Feed, K: Sink<F::Element>>(
     input: F,
@@ -54,33 +58,21 @@ fn store_items<F: Feed, K: Sink<F::Element>>(
     room: Room,
     #[constant] shape: TileShape,
 ) {
-    let len = input.positions();
-    let start = grid::block_index() * shape.items();
-    let left = len.min(room.capacity).saturating_sub(start);
-    // SAFETY: the tile's items are below both the feed's length and the sink's.
-    unsafe {
-        if left >= shape.items() {
-            store_tile(input, sink, shape, start, None);
-        } else if left > 0 {
-            store_tile(input, sink, shape, start, Some(left as u32));
+    let all = input.positions();
+    let len = all.min(room.capacity);
+    let full_tiles = len / shape.items();
+    if grid::block_index() < full_tiles {
+        let runs = shape.runs(grid::block_index() * shape.items(), 0, None);
+        // SAFETY: the tile is below both the feed's length and the sink's.
+        unsafe { sink.put_runs(runs, payloads(load(input, runs, shape.rows))) };
+    } else {
+        let at = full_tiles * (shape.items() - block::thread_count()) + grid::thread_index();
+        if at < len {
+            // SAFETY: so is this position.
+            unsafe { sink.put(at, payload(input.element(at))) };
         }
     }
     if grid::thread_index() == 0 {
-        room.report(len);
+        room.report(all);
     }
-}
-
-/// # Safety
-/// The feed and the sink have the tile's items.
-#[device]
-unsafe fn store_tile<F: Feed, K: Sink<F::Element>>(
-    input: F,
-    sink: K,
-    shape: TileShape,
-    start: usize,
-    valid: Option<u32>,
-) {
-    let runs = shape.runs(start, 0, valid);
-    // SAFETY: the caller's promise.
-    unsafe { sink.put_runs(runs, payloads(load(input, runs, shape.rows))) };
 }

@@ -122,6 +122,7 @@ impl<I: Feed, N: HeldLength> Feed for Take<I, N> {
     type Element = I::Element;
     const READS: Footprint = I::READS;
     const HOLES: bool = false;
+    const VERBATIM: bool = I::VERBATIM;
 
     #[inline(always)]
     fn positions(self) -> usize {
@@ -139,8 +140,8 @@ impl<I: Feed, N: HeldLength> Feed for Take<I, N> {
         unsafe { self.base.elements(runs, out) }
     }
 
-    fn verbatim(self) -> Option<Ptr<I::Element>> {
-        self.base.verbatim()
+    fn memory(self) -> Ptr<I::Element> {
+        self.base.memory()
     }
 }
 

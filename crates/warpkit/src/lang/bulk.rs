@@ -1,4 +1,4 @@
-//! Hopper's bulk copy from global to shared memory.
+//! Hopper's bulk copies from global memory, to shared memory or to the L2 cache.
 
 use super::{hardware::*, trace::*, *};
 use crate::{Value, device};
@@ -16,6 +16,11 @@ kernel_only! {
         tracer.effect(Instruction::BulkLoad { to, from, bytes, barrier })
     };
 
+    fn bulk_prefetch[](from: Ptr<u8>, bytes: u32) -> () = |tracer| {
+        let (from, bytes) = (tracer.address(from.erase()), tracer.operand(bytes));
+        tracer.effect(Instruction::BulkPrefetch { from, bytes })
+    };
+
     fn barrier_wait[](barrier: Ptr<u64>, parity: u32) -> () = |tracer| {
         let (barrier, parity) = (tracer.address(barrier.erase()), tracer.operand(parity));
         tracer.effect(Instruction::CopyBarrierWait { barrier, parity })
@@ -26,6 +31,15 @@ impl Tracer {
     fn address(&mut self, pointer: Val<()>) -> Address {
         self.open(&self.tree(pointer)).0.into()
     }
+}
+
+/// Asks for `len` items of global memory in the L2 cache. Only if [`has_hopper`].
+///
+/// # Safety
+/// The range is valid, and it starts and ends on multiples of 16 bytes.
+#[device]
+pub unsafe fn prefetch<T: Value>(from: Ptr<T>, len: usize) {
+    bulk_prefetch(from.cast(), (len * const { T::LAYOUT.size() }) as u32);
 }
 
 /// One copy into a block's shared memory, made by the copy engine while threads do other work.

@@ -51,12 +51,11 @@ impl<T: Value> Board<T> {
     /// # Safety
     /// The board has this counter.
     pub unsafe fn take_turn(self, counter: usize, callers: u32) -> u32 {
-        // SAFETY: the caller's promise.
         if callers == 1 {
-            0
-        } else {
-            unsafe { self.counters.start.get(counter) }.take_turn(callers, Relaxed)
+            return 0;
         }
+        // SAFETY: the caller's promise.
+        unsafe { self.counters.start.get(counter) }.take_turn(callers, Relaxed)
     }
 
     /// # Safety

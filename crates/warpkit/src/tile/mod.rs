@@ -6,4 +6,4 @@ mod staged;
 
 pub(crate) use board::Board;
 pub(crate) use prefix::TileTree;
-pub(crate) use staged::{StagedTile, claim_tile};
+pub(crate) use staged::{StagedTile, Staging, claim_tile};

@@ -48,16 +48,17 @@ impl<T: Value> TileTree<T> {
     /// The prefixes before and after a tile, given the one before the first tile. Only the last
     /// tile may lack a `total`, and then has no prefix after it. All threads of the block call this
     /// with the same values, and it holds a block barrier.
-    pub fn prefixes(
+    pub fn prefixes<O: Combine<T>>(
         self,
         tile: u32,
         total: Option<T>,
         init: Option<T>,
         radix_bits: u32,
-        op: impl Combine<T>,
+        op: O,
     ) -> (Option<T>, Option<T>) {
-        // For each set bit `k` of the tile's index, the total of the `2^k` tiles that it stands for.
-        let blocks = shared_ptr::<T>((INDEX_BITS + radix_bits) as usize);
+        // The earlier tiles' totals in parts: one for each set bit of the tile's index, or where
+        // grouping is free, one for each level.
+        let parts = shared_ptr::<T>((INDEX_BITS + radix_bits) as usize);
         if total.is_some() & (block::thread_index() == 0) & (tile + 1 < self.tiles) {
             // SAFETY: level 0 has a slot for each tile.
             unsafe { self.board.post(tile as usize, payload(total)) };
@@ -65,30 +66,49 @@ impl<T: Value> TileTree<T> {
         // A warp to a level, so that the levels' latencies overlap.
         let mut level = warp::index() as u32;
         while level * radix_bits < INDEX_BITS && tile >> (level * radix_bits) != 0 {
-            self.watch(level, tile, total, blocks, radix_bits, op);
+            self.watch(level, tile, total, parts, radix_bits, op);
             level += block::warp_count() as u32;
         }
         block::sync();
 
+        let mut before = init;
+        if O::__ANY_ORDER {
+            let (mut digits, mut level) = (tile, 0);
+            while digits != 0 {
+                // SAFETY: `watch` wrote the part of each level.
+                let part = unsafe { parts.read(level) };
+                before = merge(
+                    settled(before, init),
+                    present(digits % (1 << radix_bits) != 0, part),
+                    op,
+                );
+                (digits, level) = (digits >> radix_bits, level + 1);
+            }
+            return (
+                settled(before, init),
+                merge(settled(before, init), total, op),
+            );
+        }
+
         // The tile closes the blocks of its trailing ones: with it they make one block.
         let closed = (!tile).trailing_zeros();
-        let (mut before, mut joined, mut bits) = (init, payload(total), tile & (tile + 1));
-        // SAFETY: `watch` wrote the entry of each set bit.
+        let (mut joined, mut bits) = (payload(total), tile & (tile + 1));
+        // SAFETY: `watch` wrote the part of each set bit.
         unsafe {
             while bits != 0 {
                 let bit = 31 - bits.leading_zeros();
-                before = merge(settled(before, init), Some(blocks.read(bit as usize)), op);
+                before = merge(settled(before, init), Some(parts.read(bit as usize)), op);
                 bits ^= 1 << bit;
             }
             let outside = settled(before, init);
             for bit in 0..closed {
                 before = merge(
                     settled(before, init),
-                    Some(blocks.read((closed - 1 - bit) as usize)),
+                    Some(parts.read((closed - 1 - bit) as usize)),
                     op,
                 );
                 if total.is_some() {
-                    joined = op(blocks.read(bit as usize), joined);
+                    joined = op(parts.read(bit as usize), joined);
                 }
             }
             (
@@ -98,23 +118,22 @@ impl<T: Value> TileTree<T> {
         }
     }
 
-    fn watch(
+    /// Waits for the nodes before this tile's in its group at `level`, and writes their parts.
+    fn watch<O: Combine<T>>(
         self,
         level: u32,
         tile: u32,
         total: Option<T>,
-        blocks: Ptr<T>,
+        parts: Ptr<T>,
         radix_bits: u32,
-        op: impl Combine<T>,
+        op: O,
     ) {
         let (lane, node) = (warp::lane() as u32, tile >> (level * radix_bits));
-        let digit = node & ((1 << radix_bits) - 1);
+        let digit = node % (1 << radix_bits);
         let closes = total.is_some() & ((!tile).trailing_zeros() >= (level + 1) * radix_bits);
-        // A tile that closes a group above level 0 has just posted its own node, from another warp.
-        let (mut value, posted) = (
-            payload(total),
-            (lane < digit) | (closes & (level > 0) & (lane == digit)),
-        );
+        let is_own = closes & (lane == digit);
+        // Above level 0, another warp of this block posts the tile's own node.
+        let (mut value, posted) = (payload(total), (lane < digit) | (is_own & (level > 0)));
         if posted {
             // SAFETY: the node is no later than this tile's.
             value = unsafe {
@@ -123,29 +142,31 @@ impl<T: Value> TileTree<T> {
             };
         }
         let nodes = Butterfly::new(
-            fill_hole(present(posted | closes & (lane == digit), value), op),
+            fill_hole(present(posted | is_own, value), op),
             radix_bits,
             op,
         );
-        if lane == digit {
-            if closes {
-                // SAFETY: the group is whole, so the level above has a slot for it.
-                unsafe {
-                    self.board.post(
-                        self.slot(level + 1, node >> radix_bits, radix_bits),
-                        payload(nodes.total),
-                    )
-                };
+        // SAFETY: a whole group has a slot in the level above, and the level starts below `INDEX_BITS`.
+        unsafe {
+            if is_own {
+                self.board.post(
+                    self.slot(level + 1, node >> radix_bits, radix_bits),
+                    payload(nodes.total),
+                );
             }
-            #[unroll]
-            for bit in 0..radix_bits {
-                // SAFETY: the level starts below `INDEX_BITS`.
-                unsafe {
-                    blocks.write(
+            if O::__ANY_ORDER & (lane == digit) {
+                parts.write(
+                    level as usize,
+                    payload(nodes.before(fill_hole(None, op), op)),
+                );
+            } else if !O::__ANY_ORDER & (lane == digit) {
+                #[unroll]
+                for bit in 0..radix_bits {
+                    parts.write(
                         (level * radix_bits + bit) as usize,
                         payload(nodes.siblings[bit as usize]),
-                    )
-                };
+                    );
+                }
             }
         }
     }

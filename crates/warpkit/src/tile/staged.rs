@@ -3,15 +3,60 @@
 use super::TileTree;
 use crate::{
     Value, block, device,
-    iter::{Feed, Runs, TileShape},
+    device::Job,
+    grid,
+    iter::{Feed, Runs, TileShape, is_aligned},
     lang::{
-        Element, Ptr,
-        bulk::BulkCopy,
-        hardware::{has_hopper, shared_ptr},
+        Argument, Element, Ptr,
+        bulk::{BulkCopy, prefetch},
+        hardware::shared_ptr,
         raw::*,
     },
-    registers,
+    op, registers,
+    tuning::{BySize, Footprint},
 };
+use warpkit_ir::Target;
+
+/// How a kernel's tiles come into shared memory. Always a `#[constant]`.
+#[derive(Clone, Copy, Value)]
+pub(crate) struct Staging {
+    pub shape: TileShape,
+    pub radix_bits: u32,
+    /// Whether full tiles come by bulk copy.
+    copies: bool,
+    prefetch_tiles: Option<usize>,
+    /// For the launch.
+    pub resident_blocks: usize,
+}
+
+impl Staging {
+    /// For `len` positions of `input`, in a kernel that also writes `output` in runs. `lean` says
+    /// that its own work on a tile needs few registers.
+    #[inline]
+    pub fn new<F: Feed>(
+        job: &Job,
+        policies: &BySize,
+        (input, len): (F, usize),
+        (output, writes): (impl Argument, Footprint),
+        lean: bool,
+    ) -> Self {
+        let (item_bytes, aligned) = (F::Element::LAYOUT.size(), is_aligned((input, output)));
+        let copies = F::VERBATIM && aligned && item_bytes > 0 && job.target() == Target::Hopper;
+        let policy = policies.pick(len, item_bytes, copies && lean);
+        let shape = TileShape::new(
+            policy.in_shared(F::READS.and(writes), item_bytes, job.shared_limit()),
+            aligned,
+        );
+        let ahead = policy.prefetch_bytes.filter(|_| copies);
+        Self {
+            shape,
+            radix_bits: job.tuning().radix_bits,
+            copies,
+            prefetch_tiles: ahead.map(|bytes| bytes / (shape.items() * item_bytes)),
+            resident_blocks: policy.resident_blocks,
+        }
+    }
+}
 
 #[derive(Clone, Copy, Value)]
 pub(crate) struct StagedTile<T> {
@@ -32,44 +77,53 @@ pub(crate) struct StagedTile<T> {
 /// more bytes in flight than registers could.
 ///
 /// # Safety
-/// The feed has `len` positions, and the shape was made for it.
+/// The feed has `len` positions, and the staging was made for it.
 #[device]
 pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
     input: F,
     len: usize,
     tree: TileTree<P>,
-    shape: TileShape,
+    staging: Staging,
 ) -> StagedTile<F::Element> {
+    let shape = staging.shape;
     let (items, claimed, copy) = (
         shared_ptr(shape.items()),
         shared_ptr::<u32>(1),
         BulkCopy::new(),
     );
-    let source = if has_hopper() & shape.aligned & const { F::Element::LAYOUT.size() > 0 } {
-        input.verbatim()
-    } else {
-        None
-    };
+    let is_copied = op!(|tile: usize| staging.copies & ((tile + 1) * shape.items() <= len));
     // SAFETY: a full tile lies within the feed, and starts and ends on multiples of 16 bytes.
     unsafe {
         if block::thread_index() == 0 {
-            let index = tree.next_tile();
-            let start = index as usize * shape.items();
-            if let Some(source) = source
-                && start + shape.items() <= len
+            // Tiles are taken in nearly the order of blocks. With its input in the cache, a tile
+            // has its total soon after it starts, and those after it wait less.
+            if let Some(ahead) = staging.prefetch_tiles
+                && is_copied(grid::block_index() + ahead)
             {
-                copy.start(items, source.add(start), shape.items() as u32);
+                prefetch(
+                    input
+                        .memory()
+                        .add((grid::block_index() + ahead) * shape.items()),
+                    shape.items(),
+                );
+            }
+            let index = tree.next_tile();
+            if is_copied(index as usize) {
+                copy.start(
+                    items,
+                    input.memory().add(index as usize * shape.items()),
+                    shape.items() as u32,
+                );
             }
             claimed.write(0, index);
         }
         block::sync();
         let index = claimed.read(0);
-        let start = index as usize * shape.items();
-        let valid = len.saturating_sub(start).min(shape.items()) as u32;
-        let copied = matches!(source, Some(_)) & (valid == shape.items() as u32);
+        let (start, copied) = (index as usize * shape.items(), is_copied(index as usize));
         if copied {
             copy.wait();
         }
+        let valid = len.saturating_sub(start).min(shape.items()) as u32;
         StagedTile {
             index,
             start,

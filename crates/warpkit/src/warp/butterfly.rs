@@ -39,10 +39,15 @@ impl<T: Value> Butterfly<T> {
     }
 
     /// The prefix before this lane, given the prefix before its group.
-    pub fn before(self, mut carry: Option<T>, op: impl Combine<T>) -> Option<T> {
+    pub fn before<O: Combine<T>>(self, mut carry: Option<T>, op: O) -> Option<T> {
         #[unroll]
         for step in 0..LEVELS {
-            let level = LEVELS - 1 - step;
+            // Where order is free, using each sibling as it arrives saves its register.
+            let level = if O::__ANY_ORDER {
+                step
+            } else {
+                LEVELS - 1 - step
+            };
             let sibling = self.siblings[level as usize];
             carry = merge(
                 carry,

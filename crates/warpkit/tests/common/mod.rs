@@ -157,6 +157,8 @@ exact_samples! {
     i32: |rng| rng.i32(..);
     i64: |rng| rng.i64(..);
     isize: |rng| rng.isize(..);
+    u128: |rng| rng.u128(..);
+    i128: |rng| rng.i128(..) >> rng.u32(..100);
     Affine: |rng| Affine { flag: 1, scale: rng.u64(..) | 1, shift: rng.u32(..) };
     [u32; 3]: |rng| [rng.u32(..3), rng.u32(..), rng.u32(..)];
     [u8; 3]: |rng| [rng.u8(..2), rng.u8(..), rng.u8(..)];
@@ -263,11 +265,12 @@ pub fn mix(a: u32, b: u32) -> u32 {
 #[macro_export]
 macro_rules! for_each_number {
     ($check:ident) => {
-        $crate::for_each_type!($check: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f16, bf16, f32, f64)
+        $crate::for_each_type!($check: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, u128, i128, f16, bf16, f32, f64)
     };
 }
 
 /// Calls a generic function for each of these types.
+/// Calls a generic function for each of some types.
 #[macro_export]
 macro_rules! for_each_type {
     ($check:ident: $($ty:ty),*) => {{$( $check::<$ty>(); )*}};

@@ -6,11 +6,12 @@
 use crate::{
     Result, Value, block, device,
     device::Job,
-    iter::{Feed, Room, Sink, TileShape, feed::load},
+    iter::{Feed, Room, Sink, feed::load},
     kernel,
-    lang::{Element, hardware::shared_ptr, raw::*},
+    lang::{hardware::shared_ptr, raw::*},
     ops, registers,
-    tile::{StagedTile, TileTree, claim_tile},
+    tile::{StagedTile, Staging, TileTree, claim_tile},
+    tuning::Footprint,
     warp::{self, butterfly::Butterfly},
 };
 
@@ -21,18 +22,19 @@ pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
     sink: K,
     room: Room,
 ) -> Result<()> {
-    let fit = job.tuning().filter.in_shared(
-        bound,
-        F::READS,
-        F::Element::LAYOUT.size(),
-        job.shared_limit(),
+    let staging = Staging::new(
+        job,
+        &job.tuning().filter,
+        (input, bound),
+        ((), Footprint::NONE),
+        true,
     );
-    let (shape, radix_bits) = (TileShape::new(fit, input), job.tuning().radix_bits);
-    let tiles = shape.blocks(bound);
-    let tree = TileTree::new(job, tiles)?;
-    compact_tiles(input, sink, room, tree, shape, radix_bits)
+    let tiles = staging.shape.blocks(bound);
+    let launch = compact_tiles(input, sink, room, TileTree::new(job, tiles)?, staging);
+    launch
         .blocks(tiles)
-        .threads(shape.threads)
+        .threads(staging.shape.threads)
+        .resident_blocks(staging.resident_blocks)
         .launch_in(job)
 }
 
@@ -42,12 +44,14 @@ fn compact_tiles<F: Feed, K: Sink<F::Element>>(
     sink: K,
     room: Room,
     tree: TileTree<usize>,
-    #[constant] shape: TileShape,
-    #[constant] radix_bits: u32,
+    #[constant] staging: Staging,
 ) {
+    let Staging {
+        shape, radix_bits, ..
+    } = staging;
     let (len, warps) = (input.positions(), block::warp_count());
-    // SAFETY: the feed has `len` positions, and the shape was made for it.
-    let tile = unsafe { claim_tile(input, len, tree, shape) };
+    // SAFETY: the feed has `len` positions, and the staging was made for it.
+    let tile = unsafe { claim_tile(input, len, tree, staging) };
     if tile.valid == 0 {
         if (tile.index == 0) & (block::thread_index() == 0) {
             room.report(0);

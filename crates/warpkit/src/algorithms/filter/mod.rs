@@ -114,6 +114,7 @@ impl<I: Feed, P: Unary<I::Element, Output = bool>> Feed for Filter<I, P> {
     type Element = I::Element;
     const READS: Footprint = I::READS;
     const HOLES: bool = true;
+    const VERBATIM: bool = I::VERBATIM;
 
     #[inline(always)]
     fn positions(self) -> usize {
@@ -135,8 +136,8 @@ impl<I: Feed, P: Unary<I::Element, Output = bool>> Feed for Filter<I, P> {
         }
     }
 
-    fn verbatim(self) -> Option<Ptr<I::Element>> {
-        self.base.verbatim()
+    fn memory(self) -> Ptr<I::Element> {
+        self.base.memory()
     }
 
     fn picks(self, element: I::Element) -> bool {

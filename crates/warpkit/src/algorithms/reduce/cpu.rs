@@ -39,7 +39,7 @@ pub(in crate::algorithms) unsafe fn total<F: Feed, O: Combine<F::Element>>(
     let item = move |at| fill_hole(unsafe { input.element(at) }, op);
     match (F::HOLES && O::__IDENTITY.is_none(), O::__ANY_ORDER) {
         (true, _) => pairwise(range, &item, &|a, b| merge(a, b, op)),
-        (false, true) => range.map(|at| payload(item(at))).reduce(|a, b| op(a, b)),
+        (false, true) => range.map(|at| payload(item(at))).reduce(&*op),
         (false, false) => Some(pairwise(range, &|at| payload(item(at)), &|a, b| op(a, b))),
     }
 }

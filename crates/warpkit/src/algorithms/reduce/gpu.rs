@@ -11,6 +11,7 @@ use crate::{
     iter::{
         Feed, TileShape,
         feed::{fill_holes, load},
+        is_aligned,
     },
     kernel,
     lang::{Element, hardware::shared_ptr},
@@ -32,12 +33,11 @@ pub(super) fn enqueue<F: Feed, E: Unary<Option<F::Element>>>(
     finish: E,
     result: SpanMut<E::Output>,
 ) -> Result<()> {
-    let shape = TileShape::new(
-        job.tuning()
-            .reduce
-            .in_registers(bound, F::READS, F::Element::LAYOUT.size()),
-        input,
-    );
+    let fit = job
+        .tuning()
+        .reduce
+        .in_registers(bound, F::READS, F::Element::LAYOUT.size());
+    let shape = TileShape::new(fit, is_aligned(input));
     let tiles = shape.blocks(bound);
     // A block keeps one total for each warp and tile, and has one thread for each of those.
     let per_block = tiles

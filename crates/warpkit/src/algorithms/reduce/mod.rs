@@ -11,6 +11,9 @@ use crate::{
     op, ops,
 };
 
+/// An item after its index, unless there are no items.
+type Indexed<T> = Option<(usize, T)>;
+
 /// Consumers that combine all the items into one value, in one kernel and with no wait.
 ///
 /// Positions `2i` and `2i + 1` are combined, level by level, and an item with no partner moves up
@@ -97,12 +100,12 @@ pub trait Reduce: DeviceIterator {
     /// assert_eq!(x.iter().argmax()?.get()?, Some((2, 9)));
     /// # warpkit::Result::<()>::Ok(())
     /// ```
-    fn argmin(self) -> Result<Scalar<Option<(usize, Self::Item)>>> {
+    fn argmin(self) -> Result<Scalar<Indexed<Self::Item>>> {
         best::<_, _, false>(self, "argmin")
     }
 
     /// The first of the greatest items, after its index. See [`argmin`](Self::argmin).
-    fn argmax(self) -> Result<Scalar<Option<(usize, Self::Item)>>> {
+    fn argmax(self) -> Result<Scalar<Indexed<Self::Item>>> {
         best::<_, _, true>(self, "argmax")
     }
 }
@@ -128,7 +131,7 @@ fn reduce<I: DeviceIterator, E: Unary<Option<I::Item>>>(
 
 /// Also clears the payload of a `None`.
 fn unchanged<T: Value>() -> impl Unary<Option<T>, Output = Option<T>> {
-    op!(|total: Option<T>| Some(total?))
+    op!(|total: Option<T>| select(total.is_some(), total, None))
 }
 
 fn after<T: Value>(init: T, op: impl Combine<T>) -> impl Unary<Option<T>, Output = T> {
@@ -174,7 +177,7 @@ fn better<T: Value, const GREATEST: bool>(a: Best<T>, b: Best<T>) -> Best<T> {
 fn best<T: Value, I: DeviceIterator<Item = T>, const GREATEST: bool>(
     items: I,
     name: &'static str,
-) -> Result<Scalar<Option<(usize, T)>>> {
+) -> Result<Scalar<Indexed<T>>> {
     let alone = items.map(op!(|value: T| Best {
         count: 1,
         index: 0,

@@ -22,8 +22,8 @@ pub(super) fn scan<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
         unsafe { sink.put(0, first) };
     }
 
-    // SAFETY: a chunk lies below the feed's length.
     let totals = cpu::map_chunks(operands / CHUNK * CHUNK, |chunk| {
+        // SAFETY: a chunk lies below the feed's length.
         payload(unsafe { total(input, chunk, op) })
     });
     let init = mode.seeded.then_some(first);

@@ -12,10 +12,10 @@ use crate::{
         feed::{fill_holes, load, payloads},
     },
     kernel,
-    lang::{Element, hardware::shared_ptr, raw::*},
-    registers,
+    lang::{hardware::shared_ptr, raw::*},
+    op, registers,
     thread::{fill_hole, merge, sweep_down, sweep_up},
-    tile::{StagedTile, TileTree, claim_tile},
+    tile::{StagedTile, Staging, TileTree, claim_tile},
     warp::{
         self,
         butterfly::{Butterfly, LEVELS, after, reduce_rows},
@@ -24,39 +24,46 @@ use crate::{
 
 /// Items that a thread has in registers at once, while it loads and while it scans.
 const BATCH_ITEMS: usize = 16;
+/// The same in rows, each of which also keeps what its shuffles bring.
+const BATCH_ROWS: usize = 4;
 
 #[derive(Clone, Copy, Value)]
 struct Plan {
-    shape: TileShape,
+    staging: Staging,
     mode: Mode,
-    radix_bits: u32,
 }
 
-pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
+pub(super) fn enqueue<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
     job: &mut Job,
     (input, bound): (F, usize),
     (sink, room): (K, Room),
-    op: impl Combine<F::Element>,
+    op: O,
     first: F::Element,
     mode: Mode,
 ) -> Result<()> {
-    let (tuning, item_bytes) = (job.tuning(), F::Element::LAYOUT.size());
-    let fit = tuning.scan.in_shared(
-        bound,
-        F::READS.and(K::WRITES),
-        item_bytes,
-        job.shared_limit(),
+    // Nothing is known of how many registers a closure needs.
+    let lean = O::__IDENTITY.is_some() && K::WRITES.total == F::READS.total;
+    let staging = Staging::new(
+        job,
+        &job.tuning().scan,
+        (input, bound),
+        (sink, K::WRITES),
+        lean,
     );
-    let plan = Plan {
-        shape: TileShape::new(fit, (input, sink)),
-        mode,
-        radix_bits: tuning.radix_bits,
-    };
-    let tiles = plan.shape.blocks(bound.min(room.capacity));
-    let tree = TileTree::new(job, tiles)?;
-    scan_tiles(input, sink, room, op, first, tree, plan)
+    let tiles = staging.shape.blocks(bound.min(room.capacity));
+    let launch = scan_tiles(
+        input,
+        sink,
+        room,
+        op,
+        first,
+        TileTree::new(job, tiles)?,
+        Plan { staging, mode },
+    );
+    launch
         .blocks(tiles)
-        .threads(fit.threads)
+        .threads(staging.shape.threads)
+        .resident_blocks(staging.resident_blocks)
         .launch_in(job)
 }
 
@@ -74,7 +81,7 @@ fn scan_tiles<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
     let len = all.min(room.capacity);
     // SAFETY: the feed and the sink both have `len` positions, and the shape was made for them.
     unsafe {
-        let tile = claim_tile(input, len, tree, plan.shape);
+        let tile = claim_tile(input, len, tree, plan.staging);
         if (tile.index == 0) & (block::thread_index() == 0) {
             room.report(all);
         }
@@ -88,18 +95,31 @@ fn scan_tiles<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
         }
 
         // An exclusive scan has no use for its last item, so the operator does not get it.
-        let operands = len - tile.start - !plan.mode.inclusive as usize;
-        if O::__IDENTITY.is_some() | (operands >= plan.shape.items()) {
-            scan_staged(tile, None, sink, op, first, tree, plan);
+        let operands = (len - tile.start - !plan.mode.inclusive as usize).min(tile.shape.items());
+        let init = fill_hole(present(plan.mode.seeded, first), op);
+        // With no identity to fill holes, only the tiles at the two ends can have any.
+        let is_inner = (operands == tile.shape.items()) & (init.is_some() | (tile.index > 0));
+        if O::__IDENTITY.is_some() | (is_inner & (tile.shape.rows > 1)) {
+            scan_staged(tile, None, sink, op, (first, init), tree, plan);
         } else {
-            scan_staged(tile, Some(operands as u32), sink, op, first, tree, plan);
+            scan_staged(
+                tile,
+                Some(operands as u32),
+                sink,
+                op,
+                (first, init),
+                tree,
+                plan,
+            );
         }
     }
 }
 
 #[device]
 fn batch_rows(shape: TileShape) -> usize {
-    (BATCH_ITEMS / shape.width).min(shape.rows).max(1)
+    (BATCH_ITEMS / shape.width)
+        .clamp(1, BATCH_ROWS)
+        .min(shape.rows)
 }
 
 /// Brings a tile in through registers, with the identity past its end if there is one. Each thread
@@ -154,6 +174,50 @@ unsafe fn operands_of<'a, T: Value>(
     run
 }
 
+/// Gives lane `l` the total of the warp's row `l % rows`.
+///
+/// # Safety
+/// The tile has been staged.
+#[device]
+unsafe fn row_totals<T: Value>(
+    tile: StagedTile<T>,
+    operands: Option<u32>,
+    op: impl Combine<T>,
+) -> Option<T> {
+    let totals = registers(
+        None,
+        if operands.is_none() {
+            tile.shape.rows
+        } else {
+            1
+        },
+    );
+    let mut mine = None;
+    let mut row = 0;
+    loop {
+        #[unroll]
+        for next in 0..totals.len() {
+            // SAFETY: the caller's promise.
+            totals[next] = sweep_up(
+                unsafe { operands_of(tile, row + next as u32, operands) },
+                op,
+            );
+        }
+        let total = reduce_rows(totals, op);
+        if totals.len() == tile.shape.rows {
+            return total;
+        }
+        mine = select((warp::lane() % tile.shape.rows) as u32 == row, total, mine);
+        row += 1;
+        if row == tile.shape.rows as u32 {
+            return mine;
+        }
+    }
+}
+
+/// A tile with a count of its `operands` may have holes. Few tiles do, so their code goes row by
+/// row, to be quick to compile.
+///
 /// # Safety
 /// The tile has been staged, and the sink has room for its items.
 #[device]
@@ -162,19 +226,17 @@ unsafe fn scan_staged<T: Value, K: Sink<T>, O: Combine<T>>(
     operands: Option<u32>,
     sink: K,
     op: O,
-    first: T,
+    (first, init): (T, Option<T>),
     tree: TileTree<T>,
     plan: Plan,
 ) {
-    let (shape, mode, warps) = (plan.shape, plan.mode, block::warp_count());
-
-    let run_totals = registers(None, shape.rows);
-    #[unroll]
-    for row in 0..shape.rows {
-        // SAFETY: the caller's promise.
-        run_totals[row] = sweep_up(unsafe { operands_of(tile, row as u32, operands) }, op);
-    }
-    let rows = Butterfly::new(reduce_rows(run_totals, op), shape.rows.trailing_zeros(), op);
+    let (shape, mode, warps) = (tile.shape, plan.mode, block::warp_count());
+    // SAFETY: the caller's promise.
+    let rows = Butterfly::new(
+        unsafe { row_totals(tile, operands, op) },
+        shape.rows.trailing_zeros(),
+        op,
+    );
 
     let warp_totals = shared_ptr(warps);
     // SAFETY: there is a slot for each warp.
@@ -185,24 +247,31 @@ unsafe fn scan_staged<T: Value, K: Sink<T>, O: Combine<T>>(
         block::sync();
         warp_totals.read(warp::lane() % warps)
     };
-    let has_operands = operands.is_none()
-        | (((warp::lane() % warps * shape.warp_items()) as u32) < payload(operands));
-    let all_warps = Butterfly::new(
-        present(has_operands, warp_total),
-        warps.trailing_zeros(),
-        op,
+    let reaches = op!(|offset: usize| operands.is_none() | ((offset as u32) < payload(operands)));
+    let warp_total = present(
+        reaches(warp::lane() % warps * shape.warp_items()),
+        warp_total,
     );
+    let all_warps = Butterfly::new(warp_total, warps.trailing_zeros(), op);
 
-    let init = fill_hole(present(mode.seeded, first), op);
-    let total = present(operands.is_none(), payload(all_warps.total));
-    let (tile_before, tile_after) = tree.prefixes(tile.index, total, init, plan.radix_bits, op);
+    let total = present(reaches(shape.items() - 1), payload(all_warps.total));
+    let (tile_before, tile_after) =
+        tree.prefixes(tile.index, total, init, plan.staging.radix_bits, op);
+    let tile_before = present(
+        operands.is_none() | tile_before.is_some(),
+        payload(tile_before),
+    );
     let before = all_warps.before(tile_before, op);
     let (warp_before, warp_after) =
         warp::shuffle((before, after(before, warps, tile_after)), warp::index());
     let row_before = rows.before(warp_before, op);
     let row_after = after(row_before, shape.rows, warp_after);
 
-    let batch_rows = batch_rows(shape);
+    let batch_rows = if operands.is_none() {
+        batch_rows(shape)
+    } else {
+        1
+    };
     for batch in 0..(shape.rows / batch_rows) as u32 {
         let results = registers(zeroed(), batch_rows * shape.width);
         #[unroll]

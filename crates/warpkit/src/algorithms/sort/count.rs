@@ -5,7 +5,7 @@ use crate::{
     Atomic, Item, Result, block, device,
     device::Job,
     grid,
-    iter::{Feed, Iter, TileShape, feed::load},
+    iter::{Feed, Iter, TileShape, feed::load, is_aligned},
     kernel,
     lang::{Ptr, hardware::shared_ptr, order::key_byte},
     memory::{Span, SpanMut},
@@ -27,17 +27,9 @@ pub(super) fn enqueue<K: Item>(
     table: SpanMut<usize>,
     turns: Span<Atomic<u32>>,
 ) -> Result<()> {
-    let policy = TilePolicy {
-        threads: BINS,
-        thread_bytes: 64,
-    };
-    let fit = BySize {
-        small: policy,
-        large: policy,
-        small_bytes: 0,
-    }
-    .in_registers(keys.len, Footprint::of(size_of::<K>()), 0);
-    let shape = TileShape::new(fit, keys);
+    let policy = BySize::always(TilePolicy::new(BINS, 64));
+    let fit = policy.in_registers(keys.len, Footprint::of(size_of::<K>()), 0);
+    let shape = TileShape::new(fit, is_aligned(keys));
     let blocks = shape
         .blocks(keys.len)
         .min(job.tuning().sort.count_blocks)

@@ -6,11 +6,12 @@ use rayon::prelude::*;
 pub(super) fn sort<K: Item, V: Item>((keys, values): (SpanMut<K>, SpanMut<V>)) {
     // SAFETY: the job holds this host memory exclusively.
     let keys = unsafe { std::slice::from_raw_parts_mut(keys.start.native(), keys.len) };
-    if size_of::<V>() == 0 {
+    if const { size_of::<V>() == 0 } {
         // Only floats have equal keys that can be told apart.
-        return match K::__FACTS.has_float {
-            true => keys.par_sort_by(K::__order),
-            false => keys.par_sort_unstable_by(K::__order),
+        return if const { K::__FACTS.has_float } {
+            keys.par_sort_by(K::__order)
+        } else {
+            keys.par_sort_unstable_by(K::__order)
         };
     }
     // SAFETY: as above.

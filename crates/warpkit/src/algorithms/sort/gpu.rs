@@ -3,7 +3,7 @@
 
 use super::{
     count::{self, DIGITS_AT_ONCE},
-    pass::{self, Buffers, Portion, Shape, radix_pass},
+    pass::{self, Buffers, Portion, radix_pass},
 };
 use crate::{
     Error, Item, Result,
@@ -39,10 +39,6 @@ pub(super) fn enqueue<K: Item, V: Item>(
         key_bytes + value_bytes,
         room.saturating_sub(beside_tile),
     );
-    let shape = Shape {
-        items,
-        window: policy.window,
-    };
     let tile = policy.threads * items;
 
     // A launch takes as many tiles as there are status words for.
@@ -70,7 +66,7 @@ pub(super) fn enqueue<K: Item, V: Item>(
     let turns = Span::over(control.part(table_bytes + status_bytes, 4));
     let row = |row: usize| table.part(row * BINS..(row + 1) * BINS);
     let pass = |from, to, portion| {
-        let launch = radix_pass::<K, V>(from, to, portion, status, turns, shape);
+        let launch = radix_pass::<K, V>(from, to, portion, status, turns, items);
         launch
             .threads(policy.threads)
             .resident_blocks(policy.resident_blocks)

@@ -51,13 +51,6 @@ pub(super) struct Portion {
     pub next_bases: SpanMut<usize>,
 }
 
-#[derive(Clone, Copy, Value)]
-pub(super) struct Shape {
-    /// Items in each thread.
-    pub items: usize,
-    pub window: usize,
-}
-
 /// Has at least one thread for each bin, and one block for each tile.
 #[kernel]
 pub(super) fn radix_pass<K: Item, V: Item>(
@@ -66,12 +59,12 @@ pub(super) fn radix_pass<K: Item, V: Item>(
     portion: Portion,
     status: Span<Atomic<u32>>,
     turns: Span<Atomic<u32>>,
-    #[constant] shape: Shape,
+    #[constant] per_thread: usize,
 ) {
     let (me, warps, tile_items) = (
         block::thread_index(),
         block::warp_count(),
-        block::thread_count() * shape.items,
+        block::thread_count() * per_thread,
     );
     let stages_values = const { size_of::<V>() <= MOST_STAGED_BYTES };
     let staged_keys = shared_ptr::<K>(tile_items);
@@ -85,8 +78,7 @@ pub(super) fn radix_pass<K: Item, V: Item>(
     let warp_counts = counts.add(warp::index() * BINS);
 
     // SAFETY: the tables have a row for each warp or tile, and an entry for each bin. Loads stay
-    // within the portion. Ranks are a permutation of the tile, and the bases come from counting
-    // these same keys, so stores stay within the buffers.
+    // within the portion. Ranks are a permutation of the tile.
     unsafe {
         if me == 0 {
             claimed.write(
@@ -105,11 +97,11 @@ pub(super) fn radix_pass<K: Item, V: Item>(
         let tile = claimed.read(0);
         let start = portion.start + tile as usize * tile_items;
         let valid = (portion.len - tile * tile_items as u32).min(tile_items as u32);
-        let first = (warp::index() * warp::SIZE * shape.items + warp::lane()) as u32;
+        let first = (warp::index() * warp::SIZE * per_thread + warp::lane()) as u32;
 
         // Past the end of the tile, items count as the last of the last bin.
-        let keys = load_striped(from.keys.start.add(start), first, valid, shape);
-        let ranks = registers(0, shape.items);
+        let keys = load_striped(from.keys.start.add(start), first, valid, per_thread);
+        let ranks = registers(0, per_thread);
         let bin_of = op!(|(key, at): (K, usize)| {
             select(
                 first + ((at * warp::SIZE) as u32) < valid,
@@ -118,16 +110,15 @@ pub(super) fn radix_pass<K: Item, V: Item>(
             )
         });
         #[unroll]
-        for at in 0..shape.items {
+        for at in 0..per_thread {
             ranks[at] = rank_in_warp(bin_of((keys[at], at)), warp_counts.cast());
         }
         block::sync();
 
-        let (mut in_tile, by_warp) = (0, registers(0, warps));
+        let mut in_tile = 0;
         if me < BINS {
             #[unroll]
             for warp in 0..warps {
-                by_warp[warp] = in_tile;
                 in_tile += counts.read(warp * BINS + me);
             }
             in_tile -= select(me == BINS - 1, tile_items as u32 - valid, 0);
@@ -141,15 +132,18 @@ pub(super) fn radix_pass<K: Item, V: Item>(
         }
         let bin_start = block::exclusive_scan(in_tile, 0, ops::Add);
         if me < BINS {
+            let mut warp_start = bin_start;
             #[unroll]
             for warp in 0..warps {
-                counts.write(warp * BINS + me, bin_start + by_warp[warp]);
+                let count = counts.read(warp * BINS + me);
+                counts.write(warp * BINS + me, warp_start);
+                warp_start += count;
             }
         }
         block::sync();
 
         #[unroll]
-        for at in 0..shape.items {
+        for at in 0..per_thread {
             ranks[at] += warp_counts.read(bin_of((keys[at], at)) as usize);
             staged_keys.write(ranks[at] as usize, keys[at]);
         }
@@ -158,13 +152,10 @@ pub(super) fn radix_pass<K: Item, V: Item>(
             from.values.start.add(start),
             first,
             valid,
-            Shape {
-                items: if stages_values { shape.items } else { 0 },
-                ..shape
-            },
+            if stages_values { per_thread } else { 0 },
         );
         if me < BINS {
-            let before = look_back(status, tile, portion, shape.window);
+            let before = look_back(status, tile, portion);
             post(status, tile, portion, ALL_TILES_SO_FAR, before + in_tile);
             let base = portion.bases.start.read(me) + before as usize;
             bases.write(me, base.wrapping_sub(bin_start as usize));
@@ -173,7 +164,7 @@ pub(super) fn radix_pass<K: Item, V: Item>(
             }
         }
         #[unroll]
-        for at in 0..shape.items {
+        for at in 0..per_thread {
             if stages_values {
                 staged_values.write(ranks[at] as usize, values[at]);
             } else {
@@ -183,7 +174,7 @@ pub(super) fn radix_pass<K: Item, V: Item>(
         block::sync();
 
         #[unroll]
-        for round in 0..shape.items {
+        for round in 0..per_thread {
             let at = round * block::thread_count() + me;
             if (at as u32) < valid {
                 let key = staged_keys.read(at);
@@ -195,8 +186,11 @@ pub(super) fn radix_pass<K: Item, V: Item>(
                 } else {
                     from.values.start.read(start + origins.read(at) as usize)
                 };
-                to.keys.start.write(place, key);
-                to.values.start.write(place, value);
+                // It fails only if a graph's replay changed the keys after they were counted.
+                if place < to.keys.len {
+                    to.keys.start.write(place, key);
+                    to.values.start.write(place, value);
+                }
             }
         }
     }
@@ -211,20 +205,20 @@ unsafe fn load_striped<'a, T: Item>(
     tile: Ptr<T>,
     first: u32,
     valid: u32,
-    shape: Shape,
+    per_thread: usize,
 ) -> &'a mut [T] {
-    let items = registers(zeroed(), shape.items);
-    let whole = valid as usize == block::thread_count() * shape.items;
+    let items = registers(zeroed(), per_thread);
+    let whole = valid as usize == block::thread_count() * per_thread;
     // SAFETY: the caller's promise.
     unsafe {
         if whole {
             #[unroll]
-            for at in 0..shape.items {
+            for at in 0..per_thread {
                 items[at] = tile.add(first as usize).read(at * warp::SIZE);
             }
         } else {
             #[unroll]
-            for at in 0..shape.items {
+            for at in 0..per_thread {
                 items[at] = tile.read((first + (at * warp::SIZE) as u32).min(valid - 1) as usize);
             }
         }
@@ -277,32 +271,19 @@ unsafe fn post(status: Span<Atomic<u32>>, tile: u32, portion: Portion, what: u32
 /// # Safety
 /// As for [`post`].
 #[device]
-unsafe fn look_back(status: Span<Atomic<u32>>, tile: u32, portion: Portion, window: usize) -> u32 {
+unsafe fn look_back(status: Span<Atomic<u32>>, tile: u32, portion: Portion) -> u32 {
     let (column, this_launch) = (
         status.start.add(block::thread_index()),
         portion.launch << 2 << COUNT_BITS,
     );
     let (mut total, mut unseen) = (0, tile);
     while unseen > 0 {
-        let words = registers(0, window);
-        #[unroll]
-        for back in 0..window {
-            // SAFETY: the caller's promise, and it is an earlier tile.
-            words[back] =
-                unsafe { column.get(unseen.saturating_sub(back as u32 + 1) as usize * BINS) }
-                    .load(Relaxed);
-        }
-        #[unroll]
-        for back in 0..window {
-            let what = (words[back] ^ this_launch) >> COUNT_BITS;
-            if (what != OWN_TILE) & (what != ALL_TILES_SO_FAR) {
-                break;
-            }
-            total += words[back] & MOST_COUNT as u32;
-            if what == ALL_TILES_SO_FAR {
-                return total;
-            }
-            unseen -= 1;
+        // SAFETY: the caller's promise, and it is an earlier tile.
+        let word = unsafe { column.get((unseen - 1) as usize * BINS) }.load(Relaxed);
+        let what = (word ^ this_launch) >> COUNT_BITS;
+        if (what == OWN_TILE) | (what == ALL_TILES_SO_FAR) {
+            total += word & MOST_COUNT as u32;
+            unseen = select(what == OWN_TILE, unseen - 1, 0);
         }
     }
     total

@@ -133,16 +133,10 @@ impl Tracer {
             let outs = (0..width / word.bytes()).map(|_| self.builder.register(word));
             let outs: smallvec::SmallVec<_> = outs.collect();
             words.extend(outs.iter().map(|&out| Operand::from(out)));
-            // Narrower accesses of neighbouring lanes share cache lines.
-            let access = if size == width {
-                Access::Streaming
-            } else {
-                Access::Plain
-            };
             self.push(Instruction::Load {
                 outs,
                 from: from.plus(offset),
-                access,
+                access: Access::Plain,
             });
         }
         let mut numbers = self

@@ -19,7 +19,6 @@ use std::{
 use warpkit::{DeviceKind, Result, prelude::*};
 
 #[cfg(test)]
-#[path = "word_frequency/tests.rs"]
 mod tests;
 
 const WORDS_SHOWN: usize = 20;

@@ -4,7 +4,7 @@ use super::*;
 use rayon::prelude::*;
 use std::{cmp::Reverse, collections::HashMap};
 
-const REAL_TEXT: &[u8] = include_bytes!("../../../../LICENSE-APACHE");
+const REAL_TEXT: &[u8] = include_bytes!("../../LICENSE-APACHE");
 const FULL_HASH: u32 = u32::MAX;
 const TWO_BIT_HASH: u32 = 0b11;
 const CONSTANT_HASH: u32 = 0;
