@@ -1,4 +1,30 @@
 //! Parallel primitives for NVIDIA GPUs, with operators and kernels in plain stable Rust.
+//!
+//! It needs the NVIDIA driver and nothing else. With no GPU, the same program runs on the CPU and
+//! gives the same bits.
+//!
+//! ```
+//! use warpkit::prelude::*;
+//!
+//! let device = Device::auto()?;
+//! let mut x = device.upload(&[3.0f32, -1.0, 4.0])?;
+//!
+//! let scale = 2.0f32;
+//! let positive = x.iter().filter(op!(|v: f32| v > 0.0));
+//! let total = positive.map(op!(|v: f32| v * scale)).sum()?; // one kernel
+//! assert_eq!(total.get()?, 14.0); // the only wait
+//!
+//! x.sort()?;
+//! assert_eq!(x.iter().inclusive_sum().collect()?.to_vec()?, [-1.0, 2.0, 6.0]);
+//! # warpkit::Result::<()>::Ok(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | choose a device, and hold data on it | [`Device`], [`Buffer`], [`Scalar`] |
+//! | map, reduce, scan, filter and sort | [`op!`], [`iter`], [`algorithms`] |
+//! | overlap or replay work | [`Stream`], [`Graph`] |
+//! | write a kernel | [`kernel`], [`grid`], [`block`], [`warp`] |
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("warpkit needs a 64-bit little-endian host, on which items have the GPU's layout");
@@ -39,7 +65,73 @@ pub use lang::{
 };
 pub use launch::{Kernel, Launch};
 pub use memory::{Buffer, Scalar, Slice, SliceMut};
-pub use warpkit_macros::{Value, device, kernel, op};
+
+/// Makes an operator out of a closure, or out of the path of a [`device`](macro@device) function.
+///
+/// What the closure captures becomes an argument of the kernel, so a new value never compiles it
+/// again. It can capture [`Value`]s, other operators, a [`Buffer`] or [`Slice`] (seen as `&[T]`),
+/// and a [`Scalar`] (seen as its value). Give its parameters their types.
+///
+/// ```
+/// use warpkit::prelude::*;
+///
+/// let device = Device::auto()?;
+/// let (prices, tax) = (device.upload(&[10u32, 20])?, 3);
+/// let gross = op!(|item: usize| prices[item] + tax);
+/// assert_eq!(device.range(0..2).map(gross).collect()?.to_vec()?, [13, 23]);
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+pub use warpkit_macros::op;
+
+/// Lets device code call a function, or the methods of an `impl` or a trait. Native code still can.
+///
+/// ```
+/// use warpkit::prelude::*;
+///
+/// #[device]
+/// fn gcd(mut a: u32, mut b: u32) -> u32 {
+///     while b != 0 {
+///         (a, b) = (b, a % b);
+///     }
+///     a
+/// }
+///
+/// let x = Device::auto()?.upload(&[84, 36, 120])?;
+/// assert_eq!(x.iter().reduce(op!(gcd))?.get()?, Some(gcd(84, 120)));
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+pub use warpkit_macros::device;
+
+/// Makes a function a kernel, which every thread of a grid runs. Calling it gives a [`Launch`].
+///
+/// A `&[T]` parameter takes a `&Buffer` or a [`Slice`], and a `&mut [T]` one a `&mut Buffer` or a
+/// [`SliceMut`]. Other parameters are [`Value`]s, operators or [`Source`]s. One marked `#[constant]`
+/// is compiled in. All threads share a `&mut [T]`: a race on it gives unspecified but valid values.
+/// On the CPU device, a kernel runs in the simulator.
+///
+/// ```
+/// use warpkit::prelude::*;
+///
+/// #[kernel]
+/// fn block_sums(input: &[f32], sums: &mut [f32]) {
+///     let at = grid::thread_index();
+///     let mine = if at < input.len() { input[at] } else { 0.0 };
+///     let total = block::sum(mine);
+///     if block::thread_index() == 0 {
+///         sums[grid::block_index()] = total;
+///     }
+/// }
+///
+/// let device = Device::auto()?;
+/// let (x, mut sums) = (device.upload(&[1.0; 300])?, device.zeros(2)?);
+/// block_sums(&x, &mut sums).blocks(2).threads(256).launch()?;
+/// assert_eq!(sums.to_vec()?, [256.0, 44.0]);
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+pub use warpkit_macros::kernel;
+
+/// Makes a `Copy` struct a [`Value`](trait@Value), and an [`Item`] if all its fields are.
+pub use warpkit_macros::Value;
 
 /// What most programs need: `use warpkit::prelude::*`.
 pub mod prelude {
@@ -73,4 +165,13 @@ pub mod __trace {
 #[doc(hidden)]
 pub mod __testing {
     pub use crate::{device::Settings, tuning::*};
+}
+
+/// The manual's snippets, as doc tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../../docs/language.md")]
+    struct Language;
 }
