@@ -130,6 +130,10 @@ impl Builder {
                     _ => (Op::And, [value, Operand::of(ty, by - 1)][..].into()),
                 }
             }
+            // The driver builds an address from a shift in two instructions, and from a product in three.
+            (Op::Mul, &[value, Operand::Constant(Ty::U64, by)]) if by.is_power_of_two() => {
+                (Op::Shl, [value, by.ilog2().into()][..].into())
+            }
             _ => (op, inputs.into()),
         };
         self.produce(ty, line, |out| Instruction::Compute { out, op, inputs })

@@ -26,8 +26,8 @@ pub struct Tuning {
 pub struct BySize {
     pub small: TilePolicy,
     pub large: TilePolicy,
-    /// In place of `large`, for tiles that come by bulk copy and need few registers.
-    pub copied: TilePolicy,
+    /// In place of `large`, for items of 4 and of 8 bytes that come by bulk copy and need few registers.
+    pub copied: [TilePolicy; 2],
     /// The most bytes that count as small.
     pub small_bytes: usize,
 }
@@ -87,7 +87,7 @@ impl BySize {
         Self {
             small: policy,
             large: policy,
-            copied: policy,
+            copied: [policy; 2],
             small_bytes: 0,
         }
     }
@@ -102,6 +102,7 @@ impl Default for Tuning {
             small_bytes: 256 << 10,
             ..BySize::always(large.prefetching(512 << 10))
         };
+        let wide = TilePolicy::new(512, 128).resident(3);
         Self {
             store: BySize::always(TilePolicy::new(256, 16)),
             reduce: BySize {
@@ -111,11 +112,11 @@ impl Default for Tuning {
             },
             reduce_blocks: 4096,
             scan: BySize {
-                copied: staged.large.resident(6),
+                copied: [staged.large.resident(6), wide.prefetching(512 << 10)],
                 ..staged
             },
             filter: BySize {
-                copied: TilePolicy::new(512, 128).resident(3).prefetching(2 << 20),
+                copied: [wide.prefetching(2 << 20); 2],
                 ..staged
             },
             radix_bits: 5,
@@ -211,7 +212,7 @@ impl BySize {
     pub(crate) fn pick(&self, len: usize, item_bytes: usize, copied: bool) -> TilePolicy {
         match len.saturating_mul(item_bytes.max(1)) {
             bytes if bytes <= self.small_bytes => self.small,
-            _ if copied && matches!(item_bytes, 4 | 8) => self.copied,
+            _ if copied && matches!(item_bytes, 4 | 8) => self.copied[item_bytes / 8],
             _ => self.large,
         }
     }

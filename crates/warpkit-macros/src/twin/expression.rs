@@ -121,8 +121,15 @@ impl Twin {
                 label: Some(label),
                 ..
             }) => self.labelled_block(label, block),
-            Expr::Block(ExprBlock { block, .. }) | Expr::Unsafe(ExprUnsafe { block, .. }) => {
-                self.block(block)
+            Expr::Block(it) => self.block(&it.block),
+            // Twins are safe, but an `op!` inside has a native copy.
+            Expr::Unsafe(ExprUnsafe {
+                unsafe_token,
+                block,
+                ..
+            }) => {
+                let block = self.block(block);
+                quote!((#unsafe_token #block))
             }
             Expr::If(it) => self.conditional(it),
             Expr::Match(it) => self.matching(it),

@@ -2,14 +2,19 @@
 
 use super::{hardware::kernel_only, trace::*, *};
 use crate::{device, device::Arguments};
-use std::{marker::PhantomData, ptr, slice};
+use std::{ptr, slice};
 
 /// A pointer into device memory. Natively it works on memory of the CPU device.
 #[doc(hidden)]
 pub struct Ptr<T> {
-    address: usize,
-    target: PhantomData<fn() -> T>,
+    /// A pointer and not a number, so that the compiler can vectorise native loops.
+    address: *mut T,
 }
+
+// SAFETY: every use of it is unsafe.
+unsafe impl<T> Send for Ptr<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Ptr<T> {}
 
 impl<T> Copy for Ptr<T> {}
 impl<T> Clone for Ptr<T> {
@@ -25,12 +30,12 @@ unsafe impl<T: Element> Traced for Ptr<T> {
     }
 
     fn __tree(&self) -> Tree {
-        Tree::pointer(self.address.into(), T::shape())
+        Tree::pointer(self.address.addr().into(), T::shape())
     }
 
     #[inline]
     fn __pass(&self, out: &mut Arguments) {
-        self.address.__pass(out);
+        self.address.addr().__pass(out);
     }
 }
 
@@ -41,14 +46,13 @@ impl<T> Ptr<T> {
     #[inline(always)]
     pub(crate) fn at(address: usize) -> Self {
         Self {
-            address,
-            target: PhantomData,
+            address: ptr::with_exposed_provenance_mut(address),
         }
     }
 
     #[inline(always)]
     pub(crate) fn native(self) -> *mut T {
-        ptr::with_exposed_provenance_mut(self.address)
+        self.address
     }
 }
 
@@ -116,12 +120,16 @@ impl<T: Value> Ptr<T> {
 
 #[inline(always)]
 fn offset<T: Element>(pointer: Ptr<T>, items: usize) -> Ptr<T> {
-    Ptr::at(pointer.address + items * T::LAYOUT.size())
+    Ptr {
+        address: pointer.address.wrapping_byte_add(items * T::LAYOUT.size()),
+    }
 }
 
 #[inline(always)]
 fn cast<T, U>(pointer: Ptr<T>) -> Ptr<U> {
-    Ptr::at(pointer.address)
+    Ptr {
+        address: pointer.address.cast(),
+    }
 }
 
 #[inline(always)]

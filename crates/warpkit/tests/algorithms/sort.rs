@@ -101,6 +101,11 @@ fn zeros_are_equal_and_nans_come_last_with_their_bits() -> warpkit::Result<()> {
                     .zip(&ids)
                     .all(|(key, &id)| key.to_bits() == keys[id as usize].to_bits())
             );
+
+            let mut alone = setup.device.upload(keys)?;
+            alone.sort()?;
+            let bits = |sorted: Vec<f32>| sorted.into_iter().map(f32::to_bits).collect::<Vec<_>>();
+            assert_eq!(bits(alone.to_vec()?), bits(x.to_vec()?));
             Ok(ids)
         };
         assert_eq!(sorted(&[0.77, 0.0, nan, 0.5, 0.85])?, [1, 3, 0, 4, 2]);
@@ -116,6 +121,15 @@ fn zeros_are_equal_and_nans_come_last_with_their_bits() -> warpkit::Result<()> {
             nan,
         ];
         assert_eq!(sorted(&keys)?, [6, 5, 4, 3, 2, 0, 1, 7]);
+
+        let choices = [0.0, -0.0, nan, negative_nan, 1.0, -1.0];
+        let ties: Vec<_> = samples::<u8>(3000)
+            .into_iter()
+            .map(|at| choices[usize::from(at) % choices.len()])
+            .collect();
+        let mut expected = positions(ties.len());
+        expected.sort_by(|&a, &b| ties[a as usize].compare(ties[b as usize]));
+        assert_eq!(sorted(&ties)?, expected);
 
         // In a tile that is not full, padding must displace no key.
         let keys: Vec<_> = samples::<f32>(1023)

@@ -37,10 +37,14 @@ pub(in crate::algorithms) unsafe fn total<F: Feed, O: Combine<F::Element>>(
 ) -> Option<F::Element> {
     // SAFETY: the caller's promise.
     let item = move |at| fill_hole(unsafe { input.element(at) }, op);
-    match (F::HOLES && O::__IDENTITY.is_none(), O::__ANY_ORDER) {
-        (true, _) => pairwise(range, &item, &|a, b| merge(a, b, op)),
-        (false, true) => range.map(|at| payload(item(at))).reduce(&*op),
-        (false, false) => Some(pairwise(range, &|at| payload(item(at)), &|a, b| op(a, b))),
+    match O::__IDENTITY {
+        None if F::HOLES => pairwise(range, &item, &|a, b| merge(a, b, op)),
+        // Starting from the identity keeps the compiler's vectors aligned.
+        Some(identity) if O::__ANY_ORDER => {
+            Some(range.fold(identity, |total, at| op(total, payload(item(at)))))
+        }
+        None if O::__ANY_ORDER => range.map(|at| payload(item(at))).reduce(&*op),
+        _ => Some(pairwise(range, &|at| payload(item(at)), &|a, b| op(a, b))),
     }
 }
 

@@ -24,8 +24,6 @@ use crate::{
 
 /// Items that a thread has in registers at once, while it loads and while it scans.
 const BATCH_ITEMS: usize = 16;
-/// The same in rows, each of which also keeps what its shuffles bring.
-const BATCH_ROWS: usize = 4;
 
 #[derive(Clone, Copy, Value)]
 struct Plan {
@@ -115,11 +113,10 @@ fn scan_tiles<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
     }
 }
 
+/// Rows in a batch, of which there are at most `most`.
 #[device]
-fn batch_rows(shape: TileShape) -> usize {
-    (BATCH_ITEMS / shape.width)
-        .clamp(1, BATCH_ROWS)
-        .min(shape.rows)
+fn batch_rows(shape: TileShape, most: usize) -> usize {
+    (BATCH_ITEMS / shape.width).clamp(1, most).min(shape.rows)
 }
 
 /// Brings a tile in through registers, with the identity past its end if there is one. Each thread
@@ -134,7 +131,7 @@ unsafe fn stage<F: Feed>(
     full: bool,
     op: impl Combine<F::Element>,
 ) {
-    let (rows, width) = (batch_rows(tile.shape), tile.shape.width);
+    let (rows, width) = (batch_rows(tile.shape, 4), tile.shape.width);
     for batch in 0..(tile.shape.rows / rows) as u32 {
         // SAFETY: the caller's promise.
         unsafe {
@@ -267,11 +264,8 @@ unsafe fn scan_staged<T: Value, K: Sink<T>, O: Combine<T>>(
     let row_before = rows.before(warp_before, op);
     let row_after = after(row_before, shape.rows, warp_after);
 
-    let batch_rows = if operands.is_none() {
-        batch_rows(shape)
-    } else {
-        1
-    };
+    // A row's shuffles take registers too, and more of them for wide items, whose runs are short.
+    let batch_rows = batch_rows(shape, if operands.is_none() { shape.width } else { 1 });
     for batch in 0..(shape.rows / batch_rows) as u32 {
         let results = registers(zeroed(), batch_rows * shape.width);
         #[unroll]

@@ -21,11 +21,13 @@ const OWN_TILE: u32 = 1;
 const ALL_TILES_SO_FAR: u32 = 2;
 
 /// A larger value is read straight from its old place, since it fills sectors by itself.
-const MOST_STAGED_BYTES: usize = 16;
+const fn is_staged<V>() -> bool {
+    size_of::<V>() <= 16
+}
 
 /// The shared memory that a value takes: for itself, or for its offset in the tile.
 pub(super) const fn staged_bytes<V>() -> usize {
-    if size_of::<V>() <= MOST_STAGED_BYTES {
+    if is_staged::<V>() {
         size_of::<V>()
     } else {
         size_of::<u32>()
@@ -51,6 +53,24 @@ pub(super) struct Portion {
     pub next_bases: SpanMut<usize>,
 }
 
+/// A block's tile, and its shared memory.
+#[derive(Clone, Copy, Value)]
+struct Tile<K, V> {
+    index: u32,
+    /// The position of its first item.
+    start: usize,
+    valid: u32,
+    /// Items in each thread. A constant.
+    per_thread: usize,
+    /// Its items, ordered by bin.
+    keys: Ptr<K>,
+    values: Ptr<V>,
+    /// In place of large values, their offsets in the tile as it was.
+    origins: Ptr<u32>,
+    /// For each bin, what turns an offset in the ordered tile into a position in the output.
+    shifts: Ptr<usize>,
+}
+
 /// Has at least one thread for each bin, and one block for each tile.
 #[kernel]
 pub(super) fn radix_pass<K: Item, V: Item>(
@@ -61,177 +81,228 @@ pub(super) fn radix_pass<K: Item, V: Item>(
     turns: Span<Atomic<u32>>,
     #[constant] per_thread: usize,
 ) {
-    let (me, warps, tile_items) = (
-        block::thread_index(),
-        block::warp_count(),
-        block::thread_count() * per_thread,
-    );
-    let stages_values = const { size_of::<V>() <= MOST_STAGED_BYTES };
-    let staged_keys = shared_ptr::<K>(tile_items);
-    let staged_values = shared_ptr::<V>(if stages_values { tile_items } else { 0 });
-    let origins = shared_ptr::<u32>(if stages_values { 0 } else { tile_items });
-    let (counts, bases, claimed) = (
-        shared_ptr::<u32>(warps * BINS),
-        shared_ptr::<usize>(BINS),
-        shared_ptr::<u32>(1),
-    );
+    let me = block::thread_index();
+    let counts = shared_ptr::<u32>(block::warp_count() * BINS);
     let warp_counts = counts.add(warp::index() * BINS);
 
-    // SAFETY: the tables have a row for each warp or tile, and an entry for each bin. Loads stay
-    // within the portion. Ranks are a permutation of the tile.
+    // SAFETY: the tables have a row for each warp or tile, and an entry for each bin. The tile lies
+    // within the portion, ranks are a permutation of it, and each bin's items fit after its base.
     unsafe {
-        if me == 0 {
-            claimed.write(
-                0,
-                turns
-                    .start
-                    .get(0)
-                    .take_turn(grid::block_count() as u32, Relaxed),
-            );
-        }
         #[unroll]
         for part in 0..BINS / warp::SIZE {
             warp_counts.write(part * warp::SIZE + warp::lane(), 0);
         }
-        block::sync();
-        let tile = claimed.read(0);
-        let start = portion.start + tile as usize * tile_items;
-        let valid = (portion.len - tile * tile_items as u32).min(tile_items as u32);
-        let first = (warp::index() * warp::SIZE * per_thread + warp::lane()) as u32;
+        let tile = Tile::<K, V>::claim(portion, turns, per_thread);
+        let keys = tile.load(from.keys.start, per_thread);
 
-        // Past the end of the tile, items count as the last of the last bin.
-        let keys = load_striped(from.keys.start.add(start), first, valid, per_thread);
+        // Counting before ranking lets later tiles see the counts long before they need them.
+        #[unroll]
+        for at in 0..per_thread {
+            let bin = tile.bin(keys[at], at, portion.digit) as usize;
+            warp_counts
+                .cast::<Atomic<u32>>()
+                .get(bin)
+                .fetch_add(1, Relaxed);
+        }
+        block::sync();
+        let mut in_bin = 0;
+        if me < BINS {
+            #[unroll]
+            for warp in 0..block::warp_count() {
+                in_bin += counts.read(warp * BINS + me);
+            }
+            in_bin -= select(me == BINS - 1, tile.items() as u32 - tile.valid, 0);
+            let what = select(tile.index == 0, ALL_TILES_SO_FAR, OWN_TILE);
+            post(status, tile.index, portion, what, in_bin);
+        }
+        let bin_start = counts_to_offsets(counts, in_bin);
+
         let ranks = registers(0, per_thread);
-        let bin_of = op!(|(key, at): (K, usize)| {
-            select(
-                first + ((at * warp::SIZE) as u32) < valid,
-                key_byte(key, portion.digit),
-                BINS as u32 - 1,
-            )
-        });
         #[unroll]
         for at in 0..per_thread {
-            ranks[at] = rank_in_warp(bin_of((keys[at], at)), warp_counts.cast());
+            ranks[at] = take_rank(tile.bin(keys[at], at, portion.digit), warp_counts.cast());
+            tile.keys.write(ranks[at] as usize, keys[at]);
         }
-        block::sync();
 
-        let mut in_tile = 0;
-        if me < BINS {
-            #[unroll]
-            for warp in 0..warps {
-                in_tile += counts.read(warp * BINS + me);
-            }
-            in_tile -= select(me == BINS - 1, tile_items as u32 - valid, 0);
-            post(
-                status,
-                tile,
-                portion,
-                select(tile == 0, ALL_TILES_SO_FAR, OWN_TILE),
-                in_tile,
-            );
-        }
-        let bin_start = block::exclusive_scan(in_tile, 0, ops::Add);
-        if me < BINS {
-            let mut warp_start = bin_start;
-            #[unroll]
-            for warp in 0..warps {
-                let count = counts.read(warp * BINS + me);
-                counts.write(warp * BINS + me, warp_start);
-                warp_start += count;
-            }
-        }
-        block::sync();
-
-        #[unroll]
-        for at in 0..per_thread {
-            ranks[at] += warp_counts.read(bin_of((keys[at], at)) as usize);
-            staged_keys.write(ranks[at] as usize, keys[at]);
-        }
         // The values take the keys' registers, and arrive during the look-back.
-        let values = load_striped(
-            from.values.start.add(start),
-            first,
-            valid,
-            if stages_values { per_thread } else { 0 },
+        let values = tile.load(
+            from.values.start,
+            if const { is_staged::<V>() } {
+                per_thread
+            } else {
+                0
+            },
         );
         if me < BINS {
-            let before = look_back(status, tile, portion);
-            post(status, tile, portion, ALL_TILES_SO_FAR, before + in_tile);
-            let base = portion.bases.start.read(me) + before as usize;
-            bases.write(me, base.wrapping_sub(bin_start as usize));
-            if tile as usize == grid::block_count() - 1 {
-                portion.next_bases.start.write(me, base + in_tile as usize);
+            let before = look_back(status, tile.index, portion);
+            post(
+                status,
+                tile.index,
+                portion,
+                ALL_TILES_SO_FAR,
+                before + in_bin,
+            );
+            // It is too far only if a graph's replay changed the keys after they were counted.
+            let last_base = to.keys.len - in_bin as usize;
+            let base = last_base.min(portion.bases.start.read(me) + before as usize);
+            tile.shifts.write(me, base.wrapping_sub(bin_start as usize));
+            if tile.index as usize == grid::block_count() - 1 {
+                portion.next_bases.start.write(me, base + in_bin as usize);
             }
         }
         #[unroll]
         for at in 0..per_thread {
-            if stages_values {
-                staged_values.write(ranks[at] as usize, values[at]);
+            if const { is_staged::<V>() } {
+                tile.values.write(ranks[at] as usize, values[at]);
             } else {
-                origins.write(ranks[at] as usize, first + (at * warp::SIZE) as u32);
+                tile.origins.write(ranks[at] as usize, tile.offset(at));
             }
         }
         block::sync();
+        tile.write_out(from, to, portion.digit);
+    }
+}
 
-        #[unroll]
-        for round in 0..per_thread {
-            let at = round * block::thread_count() + me;
-            if (at as u32) < valid {
-                let key = staged_keys.read(at);
-                let place = bases
-                    .read(key_byte(key, portion.digit) as usize)
-                    .wrapping_add(at);
-                let value = if stages_values {
-                    staged_values.read(at)
-                } else {
-                    from.values.start.read(start + origins.read(at) as usize)
-                };
-                // It fails only if a graph's replay changed the keys after they were counted.
-                if place < to.keys.len {
-                    to.keys.start.write(place, key);
-                    to.values.start.write(place, value);
+#[device]
+impl<K: Item, V: Item> Tile<K, V> {
+    /// Takes the next tile of the portion. All threads call this, and it holds a block barrier.
+    ///
+    /// # Safety
+    /// `turns` has one counter, and the grid one block for each tile.
+    unsafe fn claim(portion: Portion, turns: Span<Atomic<u32>>, per_thread: usize) -> Self {
+        let (items, claimed) = (block::thread_count() * per_thread, shared_ptr::<u32>(1));
+        // SAFETY: the caller's promise.
+        let index = unsafe {
+            if block::thread_index() == 0 {
+                let blocks = grid::block_count() as u32;
+                claimed.write(0, turns.start.get(0).take_turn(blocks, Relaxed));
+            }
+            block::sync();
+            claimed.read(0)
+        };
+        let staged = if const { is_staged::<V>() } { items } else { 0 };
+        Self {
+            index,
+            start: portion.start + index as usize * items,
+            valid: (portion.len - index * items as u32).min(items as u32),
+            per_thread,
+            keys: shared_ptr(items),
+            values: shared_ptr(staged),
+            origins: shared_ptr(items - staged),
+            shifts: shared_ptr(BINS),
+        }
+    }
+
+    fn items(self) -> usize {
+        block::thread_count() * self.per_thread
+    }
+
+    /// Where this thread's item `at` lies in the tile. A warp's items are consecutive, and ranking
+    /// them lane by lane and then item by item keeps their order.
+    fn offset(self, at: usize) -> u32 {
+        (warp::index() * warp::SIZE * self.per_thread + warp::lane()) as u32
+            + (at * warp::SIZE) as u32
+    }
+
+    /// The bin of this thread's item `at`. Past the tile's end, items are the last of the last bin.
+    fn bin(self, key: K, at: usize, digit: u32) -> u32 {
+        select(
+            self.offset(at) < self.valid,
+            key_byte(key, digit),
+            BINS as u32 - 1,
+        )
+    }
+
+    /// This thread's first `count` items of `all`. Past the tile's end, it reads its last item again.
+    ///
+    /// # Safety
+    /// `all` has the tile's items.
+    unsafe fn load<'a, T: Item>(self, all: Ptr<T>, count: usize) -> &'a mut [T] {
+        let (items, tile) = (registers(zeroed(), count), all.add(self.start));
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.valid as usize == self.items() {
+                #[unroll]
+                for at in 0..count {
+                    items[at] = tile.add(self.offset(0) as usize).read(at * warp::SIZE);
+                }
+            } else {
+                #[unroll]
+                for at in 0..count {
+                    items[at] = tile.read(self.offset(at).min(self.valid - 1) as usize);
                 }
             }
         }
+        items
     }
-}
 
-/// Every 32nd item from `first` on. Past the `valid` ones, it reads the last of those again.
-///
-/// # Safety
-/// `tile` has `valid` items, and that is not zero.
-#[device]
-unsafe fn load_striped<'a, T: Item>(
-    tile: Ptr<T>,
-    first: u32,
-    valid: u32,
-    per_thread: usize,
-) -> &'a mut [T] {
-    let items = registers(zeroed(), per_thread);
-    let whole = valid as usize == block::thread_count() * per_thread;
-    // SAFETY: the caller's promise.
-    unsafe {
-        if whole {
+    /// Neighbouring threads write neighbouring items, which mostly share a bin and so a cache line.
+    ///
+    /// # Safety
+    /// The ordered tile and its shifts have been written.
+    unsafe fn write_out(self, from: Buffers<K, V>, to: Buffers<K, V>, digit: u32) {
+        let tile = self;
+        // SAFETY: the caller's promise.
+        let put = op!(|at: usize| unsafe {
+            let key = tile.keys.read(at);
+            let place = tile
+                .shifts
+                .read(key_byte(key, digit) as usize)
+                .wrapping_add(at);
+            let value = if const { is_staged::<V>() } {
+                tile.values.read(at)
+            } else {
+                from.values
+                    .start
+                    .read(tile.start + tile.origins.read(at) as usize)
+            };
+            to.keys.start.write(place, key);
+            to.values.start.write(place, value);
+        });
+        if self.valid as usize == self.items() {
             #[unroll]
-            for at in 0..per_thread {
-                items[at] = tile.add(first as usize).read(at * warp::SIZE);
+            for round in 0..self.per_thread {
+                put(round * block::thread_count() + block::thread_index());
             }
         } else {
-            #[unroll]
-            for at in 0..per_thread {
-                items[at] = tile.read((first + (at * warp::SIZE) as u32).min(valid - 1) as usize);
+            for at in (block::thread_index() as u32..self.valid).step_by(block::thread_count()) {
+                put(at as usize);
             }
         }
     }
-    items
 }
 
-/// The number of items in this lane's `bin` that the warp has ranked before, in lower lanes too.
+/// Turns each warp's count of each bin into the offset in the ordered tile where those items start,
+/// and returns the offset of this thread's bin. All threads call this, and it ends in a barrier.
 ///
 /// # Safety
-/// `counts` has an entry for each bin.
+/// `counts` has a row for each warp.
 #[device]
-unsafe fn rank_in_warp(bin: u32, counts: Ptr<Atomic<u32>>) -> u32 {
+unsafe fn counts_to_offsets(counts: Ptr<u32>, in_bin: u32) -> u32 {
+    let bin_start = block::exclusive_scan(in_bin, 0, ops::Add);
+    if block::thread_index() < BINS {
+        let mut start = bin_start;
+        #[unroll]
+        for warp in 0..block::warp_count() {
+            let cell = counts.add(warp * BINS + block::thread_index());
+            // SAFETY: the caller's promise.
+            unsafe {
+                let count = cell.read(0);
+                cell.write(0, start);
+                start += count;
+            }
+        }
+    }
+    block::sync();
+    bin_start
+}
+
+/// Takes the next offset of each lane's `bin`, in lane order.
+///
+/// # Safety
+/// `offsets` has an entry for each bin.
+#[device]
+unsafe fn take_rank(bin: u32, offsets: Ptr<Atomic<u32>>) -> u32 {
     // A vote on each bit finds the lanes with the same bin, faster than the match instruction does.
     let mut peers = u32::MAX;
     #[unroll]
@@ -247,7 +318,7 @@ unsafe fn rank_in_warp(bin: u32, counts: Ptr<Atomic<u32>>) -> u32 {
     let mut earlier = 0;
     if warp::lane() as u32 == leader {
         // SAFETY: the caller's promise.
-        earlier = unsafe { counts.get(bin as usize) }.fetch_add(through, Relaxed);
+        earlier = unsafe { offsets.get(bin as usize) }.fetch_add(through, Relaxed);
     }
     warp::shuffle(earlier, leader as usize) + through - 1
 }
