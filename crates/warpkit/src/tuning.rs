@@ -112,7 +112,7 @@ impl Default for Tuning {
             },
             reduce_blocks: 4096,
             scan: BySize {
-                copied: [staged.large.resident(6), wide.prefetching(512 << 10)],
+                copied: [staged.large.resident(6), wide.prefetching(0)],
                 ..staged
             },
             filter: BySize {

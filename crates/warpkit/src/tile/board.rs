@@ -1,6 +1,12 @@
 //! Values that blocks post for other blocks to read.
 
-use crate::{Atomic, Result, Value, device, device::Job, lang::raw::*, memory::Span, registers};
+use crate::{
+    Atomic, Result, Value, device,
+    device::Job,
+    lang::{bulk::prefetch, hardware::has_hopper, raw::*},
+    memory::Span,
+    registers,
+};
 use std::{marker::PhantomData, sync::atomic::Ordering::Relaxed};
 
 /// Slots that are each written once in a kernel, and counters that a kernel leaves at zero.
@@ -66,6 +72,22 @@ impl<T: Value> Board<T> {
         for at in 0..words.len() {
             // SAFETY: the caller's promise.
             unsafe { first.get(at) }.store((self.epoch as u64) << 32 | words[at] as u64, Relaxed);
+        }
+    }
+
+    /// Brings a slot into the L2 cache, so that a later post and its readers do not wait for memory.
+    ///
+    /// # Safety
+    /// The board has this slot.
+    pub unsafe fn warm(self, slot: usize) {
+        if has_hopper() {
+            // SAFETY: the caller's promise, and a slot is whole sectors.
+            unsafe {
+                prefetch(
+                    self.words.start.cast::<u64>().add(slot * Self::STRIDE),
+                    Self::STRIDE,
+                )
+            };
         }
     }
 

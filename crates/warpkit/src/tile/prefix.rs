@@ -45,6 +45,19 @@ impl<T: Value> TileTree<T> {
         unsafe { self.board.take_turn(0, self.tiles) }
     }
 
+    /// Readies the slots of a tile's nodes while its items load. All threads of the block call this.
+    pub fn warm(self, tile: u32, radix_bits: u32) {
+        let level = block::thread_index() as u32;
+        let node = tile >> (level * radix_bits);
+        if level * radix_bits < INDEX_BITS
+            && node < self.tiles >> (level * radix_bits)
+            && tile.trailing_zeros() >= level * radix_bits
+        {
+            // SAFETY: each whole group has a slot.
+            unsafe { self.board.warm(self.slot(level, node, radix_bits)) };
+        }
+    }
+
     /// The prefixes before and after a tile, given the one before the first tile. Only the last
     /// tile may lack a `total`, and then has no prefix after it. All threads of the block call this
     /// with the same values, and it holds a block barrier.

@@ -119,6 +119,7 @@ pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
         }
         block::sync();
         let index = claimed.read(0);
+        tree.warm(index, staging.radix_bits);
         let (start, copied) = (index as usize * shape.items(), is_copied(index as usize));
         if copied {
             copy.wait();

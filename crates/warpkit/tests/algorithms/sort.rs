@@ -162,3 +162,22 @@ fn a_slice_sorts_in_place() -> warpkit::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_key_over_the_limit_is_refused() -> warpkit::Result<()> {
+    for device in devices() {
+        let failure = device.zeros::<[u64; 9]>(2)?.sort().unwrap_err();
+        assert!(
+            matches!(
+                failure,
+                warpkit::Error::Limit {
+                    requested: 72,
+                    limit: 64,
+                    ..
+                }
+            ),
+            "{failure}"
+        );
+    }
+    Ok(())
+}

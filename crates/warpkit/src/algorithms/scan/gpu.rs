@@ -229,17 +229,17 @@ unsafe fn scan_staged<T: Value, K: Sink<T>, O: Combine<T>>(
 ) {
     let (shape, mode, warps) = (tile.shape, plan.mode, block::warp_count());
     // SAFETY: the caller's promise.
-    let rows = Butterfly::new(
+    let (row_total, row_levels) = (
         unsafe { row_totals(tile, operands, op) },
         shape.rows.trailing_zeros(),
-        op,
     );
+    let own_total = Butterfly::new(row_total, row_levels, op).total;
 
     let warp_totals = shared_ptr(warps);
     // SAFETY: there is a slot for each warp.
     let warp_total = unsafe {
         if warp::lane() == 0 {
-            warp_totals.write(warp::index(), payload(rows.total));
+            warp_totals.write(warp::index(), payload(own_total));
         }
         block::sync();
         warp_totals.read(warp::lane() % warps)
@@ -261,7 +261,8 @@ unsafe fn scan_staged<T: Value, K: Sink<T>, O: Combine<T>>(
     let before = all_warps.before(tile_before, op);
     let (warp_before, warp_after) =
         warp::shuffle((before, after(before, warps, tile_after)), warp::index());
-    let row_before = rows.before(warp_before, op);
+    // Exchanging the rows' totals again is cheaper than keeping them in registers through the wait.
+    let row_before = Butterfly::new(row_total, row_levels, op).before(warp_before, op);
     let row_after = after(row_before, shape.rows, warp_after);
 
     // A row's shuffles take registers too, and more of them for wide items, whose runs are short.

@@ -6,7 +6,7 @@ use super::{
     pass::{self, Buffers, Portion, radix_pass},
 };
 use crate::{
-    Error, Item, Result,
+    Item, Result,
     device::Job,
     memory::{Span, SpanMut},
     warp,
@@ -17,15 +17,14 @@ pub(super) const BINS: usize = 256;
 /// Status words may take this fraction of the input's size, or else `SMALL_STATUS` bytes.
 const STATUS_SHARE: usize = 30;
 const SMALL_STATUS: usize = 32 << 10;
-/// A key that takes more is not worth a pass for each byte, and a tile of them would not fit.
-const MOST_KEY_BYTES: usize = 128;
+/// With less shared memory than this, tiles that had to share it would hold only a few items a thread.
+const AMPLE_SHARED: usize = 128 << 10;
 
 pub(super) fn enqueue<K: Item, V: Item>(
     job: &mut Job,
     keys: SpanMut<K>,
     values: SpanMut<V>,
 ) -> Result<()> {
-    Error::within("bytes in a sort key", size_of::<K>(), MOST_KEY_BYTES)?;
     let (len, digits, policy) = (keys.len, K::__FACTS.key_bytes, job.tuning().sort);
     if len < 2 || digits == 0 {
         return Ok(());
@@ -33,7 +32,12 @@ pub(super) fn enqueue<K: Item, V: Item>(
 
     let (key_bytes, value_bytes) = (size_of::<K>(), pass::staged_bytes::<V>());
     let beside_tile = (policy.threads / warp::SIZE * 4 + 8) * BINS + 1024;
-    let room = job.shared_limit() / policy.resident_blocks.max(1);
+    let sharers = if job.shared_limit() < AMPLE_SHARED {
+        1
+    } else {
+        policy.resident_blocks.max(1)
+    };
+    let room = job.shared_limit() / sharers;
     let items = policy.items_for(
         key_bytes.max(value_bytes),
         key_bytes + value_bytes,

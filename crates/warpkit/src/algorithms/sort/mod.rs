@@ -12,11 +12,15 @@ use crate::{
     memory::{Span, SpanMut},
 };
 
+/// A tile of larger keys would not fit the shared memory of every GPU.
+const MOST_KEY_BYTES: usize = 64;
+
 /// Sorting a [`Buffer`](crate::Buffer) or a [`SliceMut`] in place.
 ///
 /// Items are ordered as keys (see [`Value`](crate::Value)): field by field, with -0 equal to +0 and
 /// NaNs last. Wrap them in [`Reverse`](std::cmp::Reverse) to descend. Sorts are stable and keep
-/// every bit. On a GPU they take one pass for each byte of the key, and scratch for one copy.
+/// every bit. A key has at most 64 bytes. On a GPU they take one pass for each of those, and
+/// scratch for one copy of the input.
 pub trait Sort: InPlace {
     /// Sorts the items.
     ///
@@ -57,6 +61,7 @@ fn sort<K: Item, V: Item>(
     values: SpanMut<V>,
     name: &'static str,
 ) -> Result<()> {
+    Error::within("bytes in a sort key", size_of::<K>(), MOST_KEY_BYTES)?;
     let mut job = Job::new(keys.stream(), name)?;
     job.check_device(values.region())?;
     if job.is_native() {
