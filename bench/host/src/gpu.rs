@@ -17,6 +17,14 @@ fn touch(out: &mut [u32]) {
     out[grid::thread_index()] = 1;
 }
 
+#[device]
+fn gcd(mut a: u32, mut b: u32) -> u32 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}
+
 /// Tracing, printing and the driver's compilation. Set `CUDA_CACHE_DISABLE=1`, or the driver may
 /// find the kernels on disk.
 pub fn first_calls(device: &Device) -> Result<()> {
@@ -61,6 +69,16 @@ pub fn first_calls(device: &Device) -> Result<()> {
     report(
         "filter",
         seconds(|| x.iter().filter(odd).collect_into(&mut out).map(drop))?,
+    );
+    let (bytes, triples) = (device.zeros::<u8>(LEN)?, device.zeros::<[u64; 3]>(LEN)?);
+    report("argmax u8", seconds(|| bytes.iter().argmax().map(drop))?);
+    report(
+        "reduce by gcd",
+        seconds(|| out.iter().reduce(op!(gcd)).map(drop))?,
+    );
+    report(
+        "scan [u64; 3]",
+        seconds(|| triples.iter().inclusive_scan(ops::Max).collect().map(drop))?,
     );
     report("sort_pairs", seconds(|| x.sort_pairs(&mut out))?);
     Ok(device.wait()?)

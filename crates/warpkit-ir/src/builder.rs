@@ -170,6 +170,23 @@ impl Builder {
         self.push(Instruction::Fault { index }, fault.line);
     }
 
+    /// The instructions, moves aside, in `first` and the blocks made after it. `None` if they loop.
+    pub fn cost_from(&self, first: usize) -> Option<usize> {
+        let cost = |(index, block): (usize, &Block)| {
+            let is_move =
+                |it: &Instruction| matches!(it, Instruction::Compute { op: Op::Move, .. });
+            let loops = matches!(block.exit, Exit::Jump(to) if to <= index);
+            (!loops).then(|| block.code.iter().filter(|(it, _)| !is_move(it)).count())
+        };
+        self.program
+            .blocks
+            .iter()
+            .enumerate()
+            .skip(first)
+            .map(cost)
+            .sum()
+    }
+
     /// The finished program, with its blocks in source order, and without unused results or short branches.
     pub fn finish(self) -> Program {
         let Self {

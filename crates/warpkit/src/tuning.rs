@@ -220,7 +220,6 @@ impl BySize {
     /// For a tile that stays in registers, where each row also keeps `row_bytes`.
     #[inline]
     pub(crate) fn in_registers(&self, len: usize, memory: Footprint, row_bytes: usize) -> Fit {
-        const MOST_ITEMS: usize = 64;
         const MOST_ROW_BYTES: usize = 256;
         let (policy, width) = (self.pick(len, memory.total, false), memory.run_width());
         let run_bytes = if memory.total == 0 {
@@ -228,7 +227,9 @@ impl BySize {
         } else {
             width * memory.total
         };
-        let most = (MOST_ITEMS / width).min(MOST_ROW_BYTES / row_bytes.max(1));
+        // Each item is unrolled, and the code for a wide one is long.
+        let most_items = if row_bytes <= 8 { 64 } else { 32 };
+        let most = (most_items / width).min(MOST_ROW_BYTES / row_bytes.max(1));
         Fit {
             threads: policy.threads,
             width,

@@ -2,7 +2,7 @@
 
 use super::Runs;
 use crate::{
-    Combine, Unary, Value, device,
+    Combine, Unary, Value, device, grid,
     lang::{Argument, Element, Ptr, raw::*},
     memory::SpanMut,
     op, registers,
@@ -73,6 +73,16 @@ pub(crate) unsafe fn load<'a, F: Feed>(
         items[at] = present(items[at].is_some() & runs.has(at), payload(items[at]));
     }
     items
+}
+
+/// Whether making an element and applying `op` to it is so much work that a kernel should go row
+/// by row. Unrolled, it would be no faster, and would take seconds to compile. A constant.
+#[device]
+pub(crate) fn is_heavy_with<F: Feed>(feed: F, op: impl Unary<F::Element>) -> bool {
+    // Not a constant, so that nothing is folded.
+    let at = grid::thread_index();
+    // SAFETY: it is traced, and never runs.
+    is_heavy(op!(|_: ()| (op)(payload(unsafe { feed.element(at) }))))
 }
 
 /// What some options hold, in registers.

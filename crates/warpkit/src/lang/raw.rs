@@ -10,6 +10,9 @@ use warpkit_ir::{Ordering, Shuffle, Update};
 /// The most items in one array of registers. A thread has 255 registers.
 const MOST_REGISTERS: usize = 4096;
 
+/// Beyond this, the work on an item takes longer than its load, and unrolling it gains little.
+const MOST_LIGHT_INSTRUCTIONS: usize = 64;
+
 /// `len` copies of `fill` in a thread's registers. `len` must be a constant, such as a
 /// `#[constant]` parameter. Index them with constants too, in `#[unroll]` loops: a run-time index
 /// costs a comparison with each position.
@@ -68,6 +71,11 @@ pub fn surely(_test: bool) -> bool {
     false
 }
 
+/// Whether `work` loops or is long. A constant; `work` does not run.
+pub fn is_heavy<W: Unary<()>>(_work: W) -> bool {
+    only_in_a_kernel()
+}
+
 /// The number of `u32`s that hold a `T`.
 #[allow(clippy::extra_unused_type_parameters)]
 pub fn word_count<T: Value>() -> usize {
@@ -107,6 +115,11 @@ twins! {
 
     pub fn is_some[T](option: Option<T>) -> bool {
         option.is_some()
+    }
+
+    pub fn is_heavy[W: Unary<()>](work: W) -> bool {
+        let cost = cost_of(&|| _ = W::__record(work, constant(((),))));
+        constant(cost.is_none_or(|cost| cost > MOST_LIGHT_INSTRUCTIONS))
     }
 
     pub fn surely[](test: bool) -> bool {

@@ -2,7 +2,7 @@
 
 use super::TileTree;
 use crate::{
-    Value, block, device,
+    Kernel, Launch, Result, Value, block, device,
     device::Job,
     grid,
     iter::{Feed, Runs, TileShape, is_aligned},
@@ -25,8 +25,7 @@ pub(crate) struct Staging {
     /// Whether full tiles come by bulk copy.
     copies: bool,
     prefetch_tiles: Option<usize>,
-    /// For the launch.
-    pub resident_blocks: usize,
+    resident_blocks: usize,
 }
 
 impl Staging {
@@ -55,6 +54,16 @@ impl Staging {
             prefetch_tiles: ahead.map(|bytes| bytes / (shape.items() * item_bytes)),
             resident_blocks: policy.resident_blocks,
         }
+    }
+
+    /// Enqueues a kernel that was given this staging, with a block for each of its `tiles`.
+    #[inline]
+    pub fn launch(self, kernel: Launch<impl Kernel>, tiles: usize, job: &Job) -> Result<()> {
+        kernel
+            .blocks(tiles)
+            .threads(self.shape.threads)
+            .resident_blocks(self.resident_blocks)
+            .launch_in(job)
     }
 }
 

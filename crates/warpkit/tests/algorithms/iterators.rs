@@ -185,3 +185,52 @@ fn items_with_no_bytes() -> warpkit::Result<()> {
     }
     Ok(())
 }
+
+/// Has a loop, for which kernels go row by row.
+#[device]
+fn churn(a: u32, b: u32) -> u32 {
+    let mut mixed = mix(a, b);
+    for _ in 0..b % 3 {
+        mixed = mix(mixed, a);
+    }
+    mixed
+}
+
+#[test]
+fn heavy_operators_give_the_same_results() -> warpkit::Result<()> {
+    for setup in setups() {
+        for len in setup.some_lengths() {
+            let items = samples::<u32>(len);
+            let churned: Vec<_> = items.iter().map(|&v| churn(v, v)).collect();
+            let x = setup.device.upload(&items)?;
+            let heavy = x.iter().map(op!(|v: u32| churn(v, v)));
+
+            assert_eq!(
+                x.iter().reduce(op!(churn))?.get()?,
+                reference::reduce(&items, churn),
+                "{setup:?}"
+            );
+            assert_eq!(
+                heavy.sum()?.get()?,
+                reference::reduce(&churned, u32::wrapping_add).unwrap_or(0)
+            );
+            let scanned = heavy.inclusive_scan(op!(churn)).collect()?.to_vec()?;
+            assert_same(
+                &scanned,
+                &reference::inclusive_scan(&churned, churn),
+                &setup,
+            );
+            let kept = x
+                .iter()
+                .filter(op!(|v: u32| churn(v, v) % 2 == 1))
+                .collect()?
+                .to_vec()?;
+            assert!(
+                kept.iter()
+                    .eq(items.iter().filter(|&&v| churn(v, v) % 2 == 1)),
+                "{setup:?}"
+            );
+        }
+    }
+    Ok(())
+}

@@ -6,10 +6,13 @@
 use crate::{
     Result, Value, block, device,
     device::Job,
-    iter::{Feed, Room, Sink, feed::load},
+    iter::{
+        Feed, Room, Sink,
+        feed::{is_heavy_with, load},
+    },
     kernel,
     lang::{hardware::shared_ptr, raw::*},
-    ops, registers,
+    op, ops, registers,
     tile::{StagedTile, Staging, TileTree, claim_tile},
     tuning::Footprint,
     warp::{self, butterfly::Butterfly},
@@ -31,11 +34,7 @@ pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
     );
     let tiles = staging.shape.blocks(bound);
     let launch = compact_tiles(input, sink, room, TileTree::new(job, tiles)?, staging);
-    launch
-        .blocks(tiles)
-        .threads(staging.shape.threads)
-        .resident_blocks(staging.resident_blocks)
-        .launch_in(job)
+    staging.launch(launch, tiles, job)
 }
 
 #[kernel]
@@ -122,7 +121,12 @@ unsafe fn pack<F: Feed>(input: F, tile: StagedTile<F::Element>, copied: bool, fu
     } else {
         16
     };
-    let rows = shape.rows.min(32 / count_bits);
+    let heavy = is_heavy_with(input, op!(|_: F::Element| ()));
+    let rows = if heavy {
+        1
+    } else {
+        shape.rows.min(32 / count_bits)
+    };
     let mut kept = 0;
     for batch in 0..(shape.rows / rows) as u32 {
         let row = batch * rows as u32;

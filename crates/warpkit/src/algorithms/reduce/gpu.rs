@@ -10,18 +10,18 @@ use crate::{
     grid,
     iter::{
         Feed, TileShape,
-        feed::{fill_holes, load},
+        feed::{fill_holes, is_heavy_with, load},
         is_aligned,
     },
     kernel,
-    lang::{Element, hardware::shared_ptr},
+    lang::{Element, hardware::shared_ptr, raw::select},
     memory::SpanMut,
-    registers,
+    op, registers,
     thread::{fill_hole, sweep_up},
     tile::Board,
     warp::{
         self,
-        butterfly::{Butterfly, reduce_rows},
+        butterfly::{Butterfly, LEVELS, reduce_rows},
     },
 };
 
@@ -68,6 +68,7 @@ fn reduce_tiles<F: Feed, E: Unary<Option<F::Element>>>(
         return;
     }
 
+    let heavy = is_heavy_with(input, op!(|item: F::Element| (op)(item, item)));
     let warp_totals = shared_ptr(block::thread_count());
     let mut start = (grid::block_index() * shape.items()) << doublings;
     let end = start + (len - start).min(shape.items() << doublings);
@@ -75,7 +76,15 @@ fn reduce_tiles<F: Feed, E: Unary<Option<F::Element>>>(
     while start < end {
         // SAFETY: the tile's items are below `len`, and a block has at most 32 tiles.
         unsafe {
-            let total = if end - start >= shape.items() {
+            let total = if heavy {
+                warp_total_row_by_row(
+                    input,
+                    shape,
+                    start,
+                    (end - start).min(shape.items()) as u32,
+                    op,
+                )
+            } else if end - start >= shape.items() {
                 warp_total(input, shape, start, None, op)
             } else {
                 warp_total(input, shape, start, Some((end - start) as u32), op)
@@ -125,6 +134,29 @@ unsafe fn warp_total<F: Feed>(
         rows[row] = sweep_up(&mut items[row * shape.width..(row + 1) * shape.width], op);
     }
     Butterfly::new(reduce_rows(rows, op), shape.rows.trailing_zeros(), op).total
+}
+
+/// As [`warp_total`], with the code of one row.
+///
+/// # Safety
+/// The feed has the tile's items.
+#[device]
+unsafe fn warp_total_row_by_row<F: Feed>(
+    input: F,
+    shape: TileShape,
+    start: usize,
+    valid: u32,
+    op: impl Combine<F::Element>,
+) -> Option<F::Element> {
+    let mut own_row = None;
+    for row in 0..shape.rows as u32 {
+        // SAFETY: the caller's promise.
+        let run = unsafe { load(input, shape.runs(start, row, Some(valid)), 1) };
+        fill_holes(run, op);
+        let total = Butterfly::new(sweep_up(run, op), LEVELS, op).total;
+        own_row = select((warp::lane() % shape.rows) as u32 == row, total, own_row);
+    }
+    Butterfly::new(fill_hole(own_row, op), shape.rows.trailing_zeros(), op).total
 }
 
 /// Reduces the values of this block's threads, and then of all `blocks`. Gives the total to the one

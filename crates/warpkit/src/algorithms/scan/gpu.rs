@@ -9,7 +9,7 @@ use crate::{
     device::Job,
     iter::{
         Feed, Room, Sink, TileShape,
-        feed::{fill_holes, load, payloads},
+        feed::{fill_holes, is_heavy_with, load, payloads},
     },
     kernel,
     lang::{hardware::shared_ptr, raw::*},
@@ -58,11 +58,7 @@ pub(super) fn enqueue<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
         TileTree::new(job, tiles)?,
         Plan { staging, mode },
     );
-    launch
-        .blocks(tiles)
-        .threads(staging.shape.threads)
-        .resident_blocks(staging.resident_blocks)
-        .launch_in(job)
+    staging.launch(launch, tiles, job)
 }
 
 #[kernel]
@@ -86,10 +82,12 @@ fn scan_tiles<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
         if tile.valid == 0 {
             return;
         }
+        let heavy_input = is_heavy_with(input, op!(|_: F::Element| ()));
+        let rows = batch_rows(tile.shape, if heavy_input { 1 } else { 4 });
         if tile.is_full_but_not_copied() {
-            stage(input, tile, true, op);
+            stage(input, tile, true, rows, op);
         } else if !tile.is_full() {
-            stage(input, tile, false, op);
+            stage(input, tile, false, rows, op);
         }
 
         // An exclusive scan has no use for its last item, so the operator does not get it.
@@ -97,7 +95,8 @@ fn scan_tiles<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
         let init = fill_hole(present(plan.mode.seeded, first), op);
         // With no identity to fill holes, only the tiles at the two ends can have any.
         let is_inner = (operands == tile.shape.items()) & (init.is_some() | (tile.index > 0));
-        if O::__IDENTITY.is_some() | (is_inner & (tile.shape.rows > 1)) {
+        let unrolls = (tile.shape.rows > 1) & !is_heavy(op!(|_: ()| (op)(first, first)));
+        if O::__IDENTITY.is_some() | (is_inner & unrolls) {
             scan_staged(tile, None, sink, op, (first, init), tree, plan);
         } else {
             scan_staged(
@@ -119,7 +118,7 @@ fn batch_rows(shape: TileShape, most: usize) -> usize {
     (BATCH_ITEMS / shape.width).clamp(1, most).min(shape.rows)
 }
 
-/// Brings a tile in through registers, with the identity past its end if there is one. Each thread
+/// Brings a tile in through registers, `rows` at a time, with the identity past its end if there is one. Each thread
 /// writes the runs that it will read, so no barrier follows.
 ///
 /// # Safety
@@ -129,9 +128,10 @@ unsafe fn stage<F: Feed>(
     input: F,
     tile: StagedTile<F::Element>,
     full: bool,
+    rows: usize,
     op: impl Combine<F::Element>,
 ) {
-    let (rows, width) = (batch_rows(tile.shape, 4), tile.shape.width);
+    let width = tile.shape.width;
     for batch in 0..(tile.shape.rows / rows) as u32 {
         // SAFETY: the caller's promise.
         unsafe {

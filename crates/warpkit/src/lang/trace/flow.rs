@@ -166,6 +166,25 @@ pub(crate) fn operator_call(call: &dyn Fn() -> Val<()>) -> Val<()> {
     })
 }
 
+/// What `code` would cost a thread, as [`Builder::cost_from`] counts. It is traced where no path leads.
+pub(crate) fn cost_of(code: &dyn Fn()) -> Option<usize> {
+    let (resumed, known, first) = with(|tracer| {
+        let (resumed, first) = (tracer.builder.suspend(), tracer.builder.block());
+        tracer.builder.enter(first);
+        (resumed, tracer.known.clone(), first)
+    });
+    code();
+    with(|tracer| {
+        let cost = tracer.builder.cost_from(first);
+        tracer.builder.leave(Exit::Return);
+        tracer.known = known;
+        if let Some(block) = resumed {
+            tracer.builder.resume(block);
+        }
+        cost
+    })
+}
+
 pub fn live() -> bool {
     with(|tracer| tracer.live())
 }
