@@ -1,4 +1,4 @@
-//! The grouping of contract 2 within one thread, on which warps, blocks and devices build.
+//! The grouping of reductions and scans within one thread, on which warps, blocks and devices build.
 //!
 //! An absent item is `None`. Where presence is a constant, as it is in a full tile, the tracer
 //! folds it away and only the operator is left.

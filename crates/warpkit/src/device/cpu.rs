@@ -90,6 +90,11 @@ fn describe(payload: Box<dyn std::any::Any + Send>) -> Panic {
         })
 }
 
+/// Runs two pieces of work, in parallel if a thread is free.
+pub fn join(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
+    rayon::join(|| task(first), || task(second));
+}
+
 /// Calls `work` on each [`CHUNK`] of `0..len`, in parallel.
 // `dyn` keeps rayon from being compiled again for every operator.
 pub fn for_each_chunk(len: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
@@ -100,9 +105,13 @@ pub fn for_each_chunk(len: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
 
 /// The results of `work` on each [`CHUNK`] of `0..len`, in order.
 pub fn map_chunks<R: Send>(len: usize, work: impl Fn(Range<usize>) -> R + Sync) -> Vec<R> {
-    let results: Vec<_> = (0..len.div_ceil(CHUNK))
-        .map(|_| std::sync::Mutex::new(None))
-        .collect();
+    let (chunks, mut results) = (len.div_ceil(CHUNK), Vec::new());
+    // A failed allocation would abort, where this is a fault.
+    assert!(
+        results.try_reserve_exact(chunks).is_ok(),
+        "too many items for this machine's memory"
+    );
+    results.resize_with(chunks, || std::sync::Mutex::new(None));
     for_each_chunk(len, &|chunk| {
         let (index, result) = (chunk.start / CHUNK, work(chunk));
         *super::lock(&results[index]) = Some(result);

@@ -1,4 +1,4 @@
-//! The grouping of contract 2 across the lanes of a warp.
+//! The grouping of reductions and scans across the lanes of a warp.
 
 use super::{SIZE, lane, lane_count, shuffle, shuffle_down, shuffle_xor};
 use crate::{

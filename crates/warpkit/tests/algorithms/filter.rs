@@ -117,3 +117,19 @@ fn writes_only_the_items_kept() -> warpkit::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn an_absurd_length_is_an_error() {
+    for device in devices() {
+        let failure = device
+            .range(0..u64::MAX)
+            .filter(op!(|v: u64| v == 7))
+            .collect()
+            .unwrap_err();
+        let message = failure.to_string();
+        assert!(
+            message.contains("too many items") || message.contains("over the limit"),
+            "{message}"
+        );
+    }
+}

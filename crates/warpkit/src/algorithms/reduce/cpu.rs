@@ -16,14 +16,40 @@ const LEAF: usize = 64;
 pub(super) fn reduce<F: Feed, O: Combine<F::Element>, E: Unary<Option<F::Element>>>(
     (input, op, finish, result): (F, O, E, SpanMut<E::Output>),
 ) {
-    // SAFETY: a chunk lies below the feed's length.
-    let totals = cpu::map_chunks(input.positions(), |chunk| unsafe {
-        total(input, chunk, op)
-    });
-    let total = (!totals.is_empty())
-        .then(|| pairwise(0..totals.len(), &|at| totals[at], &|a, b| merge(a, b, op)));
-    // SAFETY: the span has one item.
-    unsafe { result.start.write(0, finish(total.flatten())) };
+    let len = input.positions();
+    // SAFETY: the range is the whole feed, and the span has one item.
+    unsafe {
+        let total = if len == 0 {
+            None
+        } else {
+            total_in_parallel(input, 0..len, op)
+        };
+        result.start.write(0, finish(total));
+    }
+}
+
+/// The two subtrees of a range of at least two positions.
+fn halves(range: Range<usize>) -> [Range<usize>; 2] {
+    let middle = range.start + (1 << (range.len() - 1).ilog2());
+    [range.start..middle, middle..range.end]
+}
+
+/// # Safety
+/// As for [`total`].
+unsafe fn total_in_parallel<F: Feed>(
+    input: F,
+    range: Range<usize>,
+    op: impl Combine<F::Element>,
+) -> Option<F::Element> {
+    if range.len() <= cpu::CHUNK {
+        // SAFETY: the caller's promise.
+        return unsafe { total(input, range, op) };
+    }
+    // SAFETY: each half is part of the range.
+    let of = |half: &Range<usize>| unsafe { total_in_parallel(input, half.clone(), op) };
+    let ([first, second], mut left, mut right) = (halves(range), None, None);
+    cpu::join(&mut || left = of(&first), &mut || right = of(&second));
+    merge(left, right, op)
 }
 
 /// The reduction of some positions, as if they started at 0.
@@ -59,22 +85,19 @@ fn pairwise<T: Value>(
             let pairs: [T; LEAF / 2] = std::array::from_fn(|at| {
                 op(item(range.start + 2 * at), item(range.start + 2 * at + 1))
             });
-            let fours: [T; LEAF / 4] = halve(&pairs, op);
-            let eights: [T; LEAF / 8] = halve(&fours, op);
-            let [a, b, c, d] = halve(&eights, op);
+            let fours: [T; LEAF / 4] = level_above(&pairs, op);
+            let eights: [T; LEAF / 8] = level_above(&fours, op);
+            let [a, b, c, d] = level_above(&eights, op);
             op(op(a, b), op(c, d))
         }
-        len => {
-            let middle = range.start + len.next_power_of_two() / 2;
-            op(
-                pairwise(range.start..middle, item, op),
-                pairwise(middle..range.end, item, op),
-            )
+        _ => {
+            let [left, right] = halves(range);
+            op(pairwise(left, item, op), pairwise(right, item, op))
         }
     }
 }
 
 #[inline(always)]
-fn halve<T: Copy, const HALF: usize>(items: &[T], op: &impl Fn(T, T) -> T) -> [T; HALF] {
+fn level_above<T: Copy, const HALF: usize>(items: &[T], op: &impl Fn(T, T) -> T) -> [T; HALF] {
     std::array::from_fn(|at| op(items[2 * at], items[2 * at + 1]))
 }
