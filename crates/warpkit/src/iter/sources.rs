@@ -48,8 +48,7 @@ impl<'a, T: Value> Iter<'a, T> {
 
     #[inline]
     fn stream(&self) -> &'a Stream {
-        // SAFETY: the stream is borrowed for `'a`.
-        unsafe { self.span.region().stream() }
+        Slice::new(self.span).stream()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Moving values between registers and memory, or between lanes, as words.
 
-use super::*;
+use super::{tree::common_alignment, *};
 use warpkit_ir::{Access, Address};
 
 /// The widest access, in bytes.
@@ -8,11 +8,6 @@ const VECTOR: usize = 16;
 
 /// Numbers by their offset in some bytes.
 type Layout = [(usize, Ty)];
-
-/// The largest power of two that divides all of `sizes`.
-fn common_alignment(sizes: [usize; 3]) -> usize {
-    1 << (sizes[0] | sizes[1] | sizes[2]).trailing_zeros()
-}
 
 /// The numbers of `count` consecutive values.
 fn repeated(shape: &Shape, count: usize) -> Vec<(usize, Ty)> {

@@ -97,6 +97,11 @@ impl Part {
     }
 }
 
+/// The largest power of two that divides all of `sizes`.
+pub(super) fn common_alignment(sizes: [usize; 3]) -> usize {
+    1 << (sizes[0] | sizes[1] | sizes[2]).trailing_zeros()
+}
+
 impl Shape {
     /// For a type with no layout of its own: each number gets 8 bytes, in order.
     pub(crate) fn of_slots(tree: &Tree) -> Self {
@@ -126,7 +131,7 @@ impl Shape {
     }
 
     pub(super) fn part(&self, part: &Part) -> Rc<Self> {
-        let align = 1 << (self.align | part.offset | part.size).trailing_zeros();
+        let align = common_alignment([self.align, part.offset, part.size]);
         Rc::new(Self {
             tree: part.tree.clone(),
             size: part.size,
