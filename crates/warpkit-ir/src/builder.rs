@@ -1,6 +1,7 @@
 //! Records a program, folding constants as it goes.
 
 use crate::*;
+use std::ops::Range;
 
 /// A program being recorded.
 #[derive(Debug)]
@@ -11,7 +12,20 @@ pub struct Builder {
     entered: Vec<bool>,
     /// `None` in code that cannot be reached.
     current: Option<usize>,
+    scratch: Option<Scratch>,
 }
+
+/// The shared memory that collectives take turns with. It follows all that is set aside for good, so
+/// its place is known only at the end.
+#[derive(Debug)]
+struct Scratch {
+    start: Register,
+    bytes: usize,
+    line: Line,
+}
+
+/// Enough for a vector or a bulk copy.
+pub const SCRATCH_ALIGN: usize = 16;
 
 impl Builder {
     /// Starts an empty kernel, inside its entry block.
@@ -32,6 +46,7 @@ impl Builder {
             order: vec![0],
             entered: vec![true],
             current: Some(0),
+            scratch: None,
         }
     }
 
@@ -148,12 +163,38 @@ impl Builder {
 
     /// Sets shared memory aside and gives its address. `align` is at most 128.
     pub fn shared(&mut self, bytes: usize, align: usize, line: Line) -> Operand {
+        let start = self.reserve(bytes, align);
+        self.shared_at(start.into(), line)
+    }
+
+    /// The address of some `bytes` of the shared memory that is used in turns.
+    pub fn scratch(&mut self, bytes: Range<usize>, line: Line) -> Operand {
+        let scratch = self.scratch.take().unwrap_or_else(|| Scratch {
+            start: self.register(Ty::U32),
+            bytes: 0,
+            line,
+        });
+        let start = self.shared_at(scratch.start.into(), line);
+        self.scratch = Some(Scratch {
+            bytes: scratch.bytes.max(bytes.end),
+            ..scratch
+        });
+        let offset = Operand::from(bytes.start as u32);
+        self.compute(Op::Add, Ty::U32, &[start, offset], line)
+    }
+
+    fn shared_at(&mut self, offset: Operand, line: Line) -> Operand {
+        let which = Special::SharedBase;
+        let base = self.produce(Ty::U32, line, |out| Instruction::Special { out, which });
+        self.compute(Op::Add, Ty::U32, &[base, offset], line)
+    }
+
+    /// Sets shared memory aside with no instruction, and gives its offset.
+    fn reserve(&mut self, bytes: usize, align: usize) -> u32 {
         let start = self.program.shared_bytes.checked_next_multiple_of(align);
         let start = start.unwrap_or(usize::MAX);
         self.program.shared_bytes = start.saturating_add(bytes);
-        let which = Special::SharedBase;
-        let base = self.produce(Ty::U32, line, |out| Instruction::Special { out, which });
-        self.compute(Op::Add, Ty::U32, &[base, (start as u32).into()], line)
+        start as u32
     }
 
     /// Reports `fault` here.
@@ -188,7 +229,13 @@ impl Builder {
     }
 
     /// The finished program, with its blocks in source order, and without unused results or short branches.
-    pub fn finish(self) -> Program {
+    pub fn finish(mut self) -> Program {
+        if let Some(Scratch { start, bytes, line }) = self.scratch.take() {
+            let offset = self.reserve(bytes, SCRATCH_ALIGN);
+            self.enter(0);
+            self.assign(start, offset.into(), line);
+            self.program.blocks[0].code.rotate_right(1);
+        }
         let Self {
             mut program, order, ..
         } = self;

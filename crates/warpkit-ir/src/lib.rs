@@ -6,13 +6,15 @@ mod builder;
 mod evaluate;
 mod flatten;
 mod instruction;
+mod op;
 mod operand;
 mod program;
 mod prune;
 pub mod ptx;
 
-pub use builder::Builder;
+pub use builder::{Builder, SCRATCH_ALIGN};
 pub use evaluate::evaluate;
 pub use instruction::*;
+pub use op::Op;
 pub use operand::*;
 pub use program::*;

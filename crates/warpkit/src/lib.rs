@@ -46,6 +46,8 @@ pub mod warp;
 
 pub mod block;
 
+pub mod cluster;
+
 mod memory;
 
 mod launch;
@@ -61,7 +63,8 @@ pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, Source};
 pub use lang::{
-    Atomic, AtomicInteger, Combine, Integer, Item, Number, Unary, Value, grid, ops, registers,
+    Atomic, AtomicInteger, Combine, Integer, Item, Number, Unary, Value, fast, grid, num, ops,
+    random, registers, sync, view,
 };
 pub use launch::{Kernel, Launch};
 pub use memory::{Buffer, Scalar, Slice, SliceMut};

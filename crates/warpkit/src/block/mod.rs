@@ -34,7 +34,7 @@
 pub use crate::lang::hardware::{shared, sync_block as sync, thread_count, thread_index};
 use crate::{
     Combine, Number, Value, device,
-    lang::{hardware::shared_ptr, raw::*},
+    lang::{hardware::scratch, raw::*},
     ops,
     thread::{fill_hole, sweep_down, sweep_up},
     warp::{
@@ -54,7 +54,7 @@ pub fn warp_count() -> usize {
 fn warp_totals<'a, T: Value>(total: Option<T>) -> &'a mut [Option<T>] {
     let totals = registers(total, warp_count());
     if warp_count() > 1 {
-        let slots = shared_ptr::<Option<T>>(warp_count());
+        let slots = scratch::<Option<T>>(warp_count());
         if warp::lane() == 0 {
             // SAFETY: there is a slot for each warp.
             unsafe { slots.write(warp::index(), total) };
@@ -66,8 +66,6 @@ fn warp_totals<'a, T: Value>(total: Option<T>) -> &'a mut [Option<T>] {
             let theirs = unsafe { slots.read(at) };
             totals[at] = present(surely(total.is_some()) | theirs.is_some(), payload(theirs));
         }
-        // A loop may come round to this call again.
-        sync();
     }
     totals
 }

@@ -24,7 +24,7 @@ macro_rules! kernel_only {
         }
     )*};
 }
-pub(super) use kernel_only;
+pub(crate) use kernel_only;
 
 kernel_only! {
     /// This thread's index in its block. See [`block`](crate::block) for an example.
@@ -41,7 +41,10 @@ kernel_only! {
 
     /// Waits for all threads of the block, and lets each see what the others have written.
     /// All must reach the same call. See [`block`](crate::block) for an example.
-    fn sync_block[]() -> () = |tracer| tracer.effect(Instruction::BlockBarrier);
+    fn sync_block[]() -> () = |tracer| {
+        tracer.block_barrier();
+        Tree::group([])
+    };
 
     /// Waits for all lanes of the warp, and lets each see what the others have written.
     /// All must reach the same call. See [`warp`](crate::warp) for an example.
@@ -70,6 +73,14 @@ kernel_only! {
 
     /// Shared memory for `len` items, aligned for vectors and bulk copies.
     fn shared_ptr[T: Element](len: usize) -> Ptr<T> = |tracer| tracer.shared(len, T::shape(), 16);
+
+    /// As [`shared_ptr`], but only until the calling function returns: later calls use it again.
+    /// All threads of the block must reach the same call, which may hold a barrier.
+    fn scratch[T: Element](len: usize) -> Ptr<T> = |tracer| {
+        let (len, shape) = (tracer.operand(len), T::shape());
+        let bytes = tracer.require_constant(len, "the length of shared memory").saturating_mul(shape.size);
+        Tree::pointer(tracer.borrow_scratch(bytes), shape)
+    };
 }
 
 /// `len` items of the block's shared memory, not yet written. `len` must be a constant. Each call

@@ -27,20 +27,26 @@ fn only_in_a_kernel() -> ! {
 
 pub(crate) mod atomic;
 pub(crate) mod bulk;
+pub mod fast;
 pub mod grid;
 pub(crate) mod hardware;
 mod index;
 mod lowering;
+mod maths;
 pub mod methods;
+pub mod num;
 mod number;
 mod operator;
 pub mod ops;
 pub(crate) mod order;
 mod pointer;
+pub mod random;
 pub(crate) mod raw;
 mod std_values;
+pub mod sync;
 pub mod trace;
 mod value;
+pub mod view;
 
 pub use atomic::{Atomic, AtomicInteger};
 pub use index::Integer;

@@ -45,6 +45,11 @@ impl Flow {
         !self.operators.is_empty()
     }
 
+    /// The number of calls under way.
+    pub fn depth(&self) -> usize {
+        self.calls
+    }
+
     pub fn note_write(&mut self, variable: usize) {
         for enclosing in &mut self.loops {
             enclosing.unchanged.forget(variable);
@@ -309,7 +314,9 @@ fn arrive(join: usize, value: Val<()>) {
 fn meet(join: usize, ends_call: bool, unreached: fn() -> Tree) -> Val<()> {
     Val::record(|tracer| {
         tracer.flow.calls -= usize::from(ends_call);
-        tracer.meet(join).unwrap_or_else(unreached)
+        let value = tracer.meet(join).unwrap_or_else(unreached);
+        tracer.return_scratch();
+        value
     })
 }
 

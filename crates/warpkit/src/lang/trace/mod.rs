@@ -7,6 +7,7 @@ mod known;
 mod memory;
 mod pattern;
 mod place;
+mod scratch;
 mod tree;
 mod val;
 
@@ -49,6 +50,7 @@ pub(crate) struct Tracer {
     variables: Vec<Register>,
     known: Known,
     flow: Flow,
+    loans: Vec<scratch::Loan>,
     /// The first thing found that no kernel can do. Nothing is recorded after it.
     refusal: Option<(String, Line)>,
 }
@@ -72,8 +74,10 @@ pub(crate) fn record(
             variables: Vec::new(),
             known: Known::default(),
             flow: Flow::default(),
+            loans: Vec::new(),
             refusal: None,
         }));
+        with(Tracer::start_scratch);
         body(Val::record(|tracer| tracer.parameters(&arguments())));
         let tracer = TRACER.take().expect("the tracer was set above");
         match tracer.refusal {

@@ -1,0 +1,1 @@
+//! Atomics, fences and barriers.
