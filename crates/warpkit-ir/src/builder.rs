@@ -13,6 +13,8 @@ pub struct Builder {
     /// `None` in code that cannot be reached.
     current: Option<usize>,
     scratch: Option<Scratch>,
+    /// Where each table lies in constant memory.
+    tables: Vec<Range<usize>>,
 }
 
 /// The shared memory that collectives take turns with. It follows all that is set aside for good, so
@@ -27,6 +29,9 @@ struct Scratch {
 /// Enough for a vector or a bulk copy.
 pub const SCRATCH_ALIGN: usize = 16;
 
+/// The size of the bank of constant memory that holds a program's tables.
+pub const TABLE_BYTES: usize = 64 << 10;
+
 impl Builder {
     /// Starts an empty kernel, inside its entry block.
     pub fn new(name: &'static str, target: Target, threads: usize) -> Self {
@@ -35,9 +40,11 @@ impl Builder {
             target,
             threads,
             resident_blocks: None,
+            cluster_blocks: 1,
             parameters: 0,
             registers: 0,
             shared_bytes: 0,
+            tables: Vec::new(),
             blocks: vec![Block::default()],
             faults: Vec::new(),
         };
@@ -47,12 +54,18 @@ impl Builder {
             entered: vec![true],
             current: Some(0),
             scratch: None,
+            tables: Vec::new(),
         }
     }
 
     /// What has been recorded so far.
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    /// Sets [`Program::cluster_blocks`].
+    pub fn set_cluster_blocks(&mut self, blocks: usize) {
+        self.program.cluster_blocks = blocks;
     }
 
     /// The block that instructions go to, unless this code cannot be reached.
@@ -195,6 +208,30 @@ impl Builder {
         let start = start.unwrap_or(usize::MAX);
         self.program.shared_bytes = start.saturating_add(bytes);
         start as u32
+    }
+
+    /// Puts `bytes` in constant memory, unless they are there, and gives their constant `U16` address.
+    /// `None` if the program's tables would pass [`TABLE_BYTES`].
+    pub fn table(&mut self, bytes: &[u8], align: usize) -> Option<Operand> {
+        let memory = &mut self.program.tables;
+        let is_same = |it: &&Range<usize>| {
+            it.start.is_multiple_of(align) && memory[it.start..it.end] == *bytes
+        };
+        let start = match self.tables.iter().find(is_same) {
+            Some(known) => known.start,
+            None if bytes.is_empty() => 0,
+            None => {
+                let start = memory.len().next_multiple_of(align);
+                if start + bytes.len() > TABLE_BYTES {
+                    return None;
+                }
+                memory.resize(start, 0);
+                memory.extend_from_slice(bytes);
+                self.tables.push(start..memory.len());
+                start
+            }
+        };
+        Some(Operand::of(Ty::U16, start as u64))
     }
 
     /// Reports `fault` here.

@@ -12,7 +12,7 @@ mod program;
 mod prune;
 pub mod ptx;
 
-pub use builder::{Builder, SCRATCH_ALIGN};
+pub use builder::{Builder, SCRATCH_ALIGN, TABLE_BYTES};
 pub use evaluate::evaluate;
 pub use instruction::*;
 pub use op::Op;

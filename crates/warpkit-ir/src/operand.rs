@@ -144,19 +144,37 @@ impl From<usize> for Operand {
     }
 }
 
+/// A kind of memory. The type of an address says which it points to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    /// `U64`: the device's memory.
+    Global,
+    /// `U32`: this block's shared memory.
+    Shared,
+    /// `I32`, on Hopper: the shared memory of any block of the cluster. Loads, stores and atomics only.
+    Cluster,
+    /// `U16`: an offset into [`Program::tables`](crate::Program::tables). Plain loads only.
+    Constant,
+}
+
 /// A place in memory. Every access must be aligned to its whole size, vectors too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Address {
-    /// A `U64` points to global memory, a `U32` to the block's shared memory.
+    /// Its type gives the [`Space`].
     pub base: Operand,
     /// Bytes added to `base`.
     pub offset: u32,
 }
 
 impl Address {
-    /// Whether it points to shared memory.
-    pub fn is_shared(self) -> bool {
-        self.base.ty() == Ty::U32
+    /// The memory that it points to.
+    pub fn space(self) -> Space {
+        match self.base.ty() {
+            Ty::U32 => Space::Shared,
+            Ty::I32 => Space::Cluster,
+            Ty::U16 => Space::Constant,
+            _ => Space::Global,
+        }
     }
 
     /// The address `bytes` further on.

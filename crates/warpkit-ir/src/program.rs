@@ -1,6 +1,6 @@
 //! A whole kernel: basic blocks over mutable registers.
 
-use crate::{Instruction, Operand};
+use crate::{Instruction, Operand, Scope, Space};
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
     panic::Location,
@@ -9,11 +9,13 @@ use std::{
 /// A line of device code.
 pub type Line = &'static Location<'static>;
 
-/// The instructions that a program may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// The instructions that a program may use. Each target has those of the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Target {
     /// Those of sm_75, which every supported GPU runs.
     Portable,
+    /// Also those that sm_80 added.
+    Ampere,
     /// Also those that sm_90 added.
     Hopper,
 }
@@ -71,12 +73,16 @@ pub struct Program {
     pub threads: usize,
     /// Blocks that should fit one multiprocessor, which caps the registers of a thread.
     pub resident_blocks: Option<usize>,
+    /// Blocks in a cluster, of which the grid is a multiple. More than one needs Hopper.
+    pub cluster_blocks: usize,
     /// The number of 8-byte slots that a launch passes.
     pub parameters: usize,
     /// The number of registers.
     pub registers: usize,
     /// Bytes of shared memory in a block.
     pub shared_bytes: usize,
+    /// The contents of constant memory.
+    pub tables: Vec<u8>,
     /// Block 0 is the entry. Blocks stand in source order: a place where paths meet comes after
     /// all of those paths, and only the jump that closes a loop goes backwards.
     pub blocks: Vec<Block>,
@@ -85,6 +91,23 @@ pub struct Program {
 }
 
 impl Program {
+    /// Every instruction, with its line.
+    pub fn instructions(&self) -> impl Iterator<Item = &(Instruction, Line)> {
+        self.blocks.iter().flat_map(|block| &block.code)
+    }
+
+    /// The narrowest scope that means the same as `scope` on memory of this space.
+    pub fn narrowed(&self, scope: Scope, space: Space) -> Scope {
+        let scope = match space {
+            Space::Shared | Space::Cluster => scope.min(Scope::Cluster),
+            Space::Global | Space::Constant => scope,
+        };
+        match scope {
+            Scope::Cluster if self.cluster_blocks == 1 => Scope::Block,
+            _ => scope,
+        }
+    }
+
     /// The non-zero word by which a GPU reports `fault`.
     ///
     /// It does not depend on what else was compiled, so the driver's disk cache knows the PTX again.

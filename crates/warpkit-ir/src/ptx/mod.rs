@@ -4,7 +4,11 @@
 //! unspecified, and are cleaned only where an instruction would see them.
 
 mod compute;
+mod copies;
 mod effects;
+mod lines;
+mod memory;
+mod warp;
 
 use crate::*;
 use std::fmt::{self, Write};
@@ -34,17 +38,21 @@ pub fn print(program: &Program) -> String {
         program,
         body: String::new(),
         registers: program.registers,
+        needs_result: memory::needed_results(program),
+        lines: lines::Lines::default(),
     };
     for (index, block) in program.blocks.iter().enumerate() {
         printer.label(format_args!("B{index}"));
-        for (instruction, _) in &block.code {
+        for (instruction, line) in &block.code {
+            printer.lines.mark(line, &mut printer.body);
             printer.instruction(instruction);
         }
         printer.exit(block.exit, index + 1);
     }
 
     let (version, target) = match program.target {
-        Target::Portable => ("6.4", "sm_75"),
+        Target::Portable => ("7.0", "sm_75"),
+        Target::Ampere => ("7.0", "sm_80"),
         Target::Hopper => ("8.0", "sm_90"),
     };
     // Given a block size alone, the driver spills registers to fit more blocks. Up to 256 threads,
@@ -56,14 +64,20 @@ pub fn print(program: &Program) -> String {
             blocks.unwrap_or(1)
         ),
     };
+    let cluster = match program.cluster_blocks {
+        1 => String::new(),
+        blocks => format!(".explicitcluster\n.reqnctapercluster {blocks}, 1, 1\n"),
+    };
     format!(
         ".version {version}\n.target {target}\n.address_size 64\n\n\
-         .extern .shared .align 128 .b8 shared_bytes[];\n\n\
+         .extern .shared .align 128 .b8 shared_bytes[];\n{tables}{files}\n\
          .visible .entry {name}(.param .align 8 .b8 slots[{bytes}])\n\
-         {bounds}{{\n\
+         {bounds}{cluster}{{\n\
          \t.reg .pred %p<{count}>, %true, %false;\n\t.reg .b16 %half;\n\
          \t.reg .b32 %r<{count}>;\n\t.reg .b64 %d<{count}>;\n\
          \tmov.pred %true, 1;\n\tmov.pred %false, 0;\n{body}}}\n",
+        tables = tables(program),
+        files = printer.lines.files(),
         name = entry_name(program),
         bytes = (program.parameters + 1) * 8,
         count = printer.registers.max(1),
@@ -71,10 +85,31 @@ pub fn print(program: &Program) -> String {
     )
 }
 
+/// Declares constant memory, which is never empty: a load from an empty table may stand behind its
+/// bounds check.
+fn tables(program: &Program) -> String {
+    let is_read = program.instructions().any(
+        |(it, _)| matches!(it, Instruction::Load { from, .. } if from.space() == Space::Constant),
+    );
+    if !is_read {
+        return String::new();
+    }
+    let mut bytes: Vec<_> = program.tables.iter().map(u8::to_string).collect();
+    bytes.resize(bytes.len().max(1), "0".into());
+    format!(
+        ".const .align 16 .b8 tables[{}] = {{{}}};\n",
+        bytes.len(),
+        bytes.join(",")
+    )
+}
+
 struct Printer<'a> {
     program: &'a Program,
     body: String,
     registers: usize,
+    /// For each register, whether an atomic must deliver it.
+    needs_result: Vec<bool>,
+    lines: lines::Lines,
 }
 
 impl Printer<'_> {

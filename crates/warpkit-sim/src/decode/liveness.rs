@@ -1,7 +1,7 @@
 //! Finds the stretch of the flat program in which each register holds a value that matters.
 
 use smallvec::SmallVec;
-use warpkit_ir::{Access, Exit, Instruction, Operand, Program, Register};
+use warpkit_ir::{Access, Exit, Instruction, Operand, Program};
 
 /// The steps from `first` to `last`, both included, at which a register may be live.
 #[derive(Clone, Copy, Debug)]
@@ -81,7 +81,7 @@ fn mentions(program: &Program, starts: &[usize]) -> Vec<Option<Mentions>> {
                 last_pause = step;
             }
             instruction.each_input(|input| note(input, false, step, last_pause));
-            for &out in outputs(instruction) {
+            for &out in instruction.outputs() {
                 note(out.into(), true, step, last_pause);
             }
             if pauses_after(instruction) {
@@ -110,40 +110,17 @@ fn predecessors(program: &Program) -> Vec<SmallVec<[usize; 2]>> {
     all
 }
 
-fn outputs(instruction: &Instruction) -> &[Register] {
-    use Instruction::*;
-    match instruction {
-        Load { outs, .. } => outs,
-        Compute { out, .. }
-        | Parameter { out, .. }
-        | Special { out, .. }
-        | Atomic { out, .. }
-        | Shuffle { out, .. }
-        | Ballot { out, .. }
-        | WarpSum { out, .. } => std::slice::from_ref(out),
-        Store { .. }
-        | Fence(_)
-        | BlockBarrier
-        | WarpBarrier
-        | CopyBarrierInit { .. }
-        | BulkLoad { .. }
-        | BulkPrefetch { .. }
-        | CopyBarrierWait { .. }
-        | Fault { .. } => &[],
-    }
-}
-
 /// Whether lanes may have to wait here.
 fn pauses_before(instruction: &Instruction) -> bool {
     use Instruction::*;
     matches!(
         instruction,
         BlockBarrier
-            | WarpBarrier
+            | WarpBarrier { .. }
             | Shuffle { .. }
             | Ballot { .. }
-            | WarpSum { .. }
-            | CopyBarrierWait { .. }
+            | WarpReduce { .. }
+            | BarrierWait { .. }
     )
 }
 
@@ -151,9 +128,9 @@ fn pauses_before(instruction: &Instruction) -> bool {
 fn pauses_after(instruction: &Instruction) -> bool {
     match instruction {
         Instruction::Load { access, .. } | Instruction::Store { access, .. } => {
-            matches!(access, Access::Atomic(_))
+            matches!(access, Access::Atomic(..))
         }
-        Instruction::Atomic { .. } | Instruction::CopyBarrierWait { .. } => true,
+        Instruction::Atomic { .. } | Instruction::BarrierWait { .. } => true,
         _ => false,
     }
 }

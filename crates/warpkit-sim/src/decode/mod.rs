@@ -11,7 +11,7 @@ pub use step::*;
 use crate::{Finding, lanes::Row, memory::MAX_STEPS, registers::RowId};
 use allocation::Allocation;
 use std::panic::Location;
-use warpkit_ir::{Access, Address, Exit, Instruction, Line, Operand, Program, Target, Update};
+use warpkit_ir::{Access, Address, Exit, Instruction, Line, Op, Operand, Program, Space, Update};
 
 /// A decoded program.
 #[derive(Debug)]
@@ -57,7 +57,7 @@ impl Code {
             private_rows: decoder.rows.private_rows,
             threads: program.threads,
             shared_bytes: program.shared_bytes,
-            rejection: misplaced_hopper_instruction(program),
+            rejection: missing_instruction(program),
         }
     }
 
@@ -77,22 +77,15 @@ fn shared_grain(step: &Step) -> usize {
 }
 
 /// An older GPU refuses the whole kernel, so it does not matter whether the instruction is reached.
-fn misplaced_hopper_instruction(program: &Program) -> Option<Finding> {
-    if program.target == Target::Hopper {
-        return None;
-    }
-    let mut code = program.blocks.iter().flat_map(|block| &block.code);
-    code.find_map(|&(ref instruction, line)| {
-        let name = match instruction {
-            Instruction::WarpSum { .. } => "a warp sum",
-            Instruction::BulkLoad { .. } => "a bulk copy",
-            Instruction::BulkPrefetch { .. } => "a bulk prefetch",
-            Instruction::CopyBarrierInit { .. } | Instruction::CopyBarrierWait { .. } => {
-                "a copy barrier"
-            }
-            _ => return None,
-        };
-        let cause = format!("{name} needs Hopper, but the kernel's target is portable");
+fn missing_instruction(program: &Program) -> Option<Finding> {
+    program.instructions().find_map(|&(ref instruction, line)| {
+        let (needed, name) = instruction
+            .requirement()
+            .filter(|it| it.0 > program.target)?;
+        let cause = format!(
+            "{name} needs {needed:?}, but the kernel's target is {:?}",
+            program.target
+        );
         Some(Finding { cause, line })
     })
 }
@@ -150,31 +143,41 @@ impl Decoder<'_> {
                     _ => value,
                 }),
             })),
-            Instruction::Fence(_) => Step::Fence,
+            Instruction::Fence(..) => Step::Fence,
             Instruction::BlockBarrier => Step::BlockBarrier,
-            Instruction::WarpBarrier => Step::Collective(Collective::Barrier),
+            Instruction::WarpBarrier { lanes: 32 } => Step::Collective(Collective::Barrier),
             Instruction::Shuffle {
                 out,
                 mode,
                 value,
                 by,
+                lanes: 32,
             } => Step::Collective(Collective::Shuffle {
                 out: self.row(out),
                 mode,
                 value: self.row(value),
                 by: self.row(by),
             }),
-            Instruction::Ballot { out, vote } => Step::Collective(Collective::Ballot {
+            Instruction::Ballot {
+                out,
+                vote,
+                lanes: 32,
+            } => Step::Collective(Collective::Ballot {
                 out: self.row(out),
                 vote: self.row(vote),
             }),
-            Instruction::WarpSum { out, value } => Step::Collective(Collective::Sum {
+            Instruction::WarpReduce {
+                out,
+                op: Op::Add,
+                value,
+            } => Step::Collective(Collective::Sum {
                 out: self.row(out),
                 value: self.row(value),
             }),
-            Instruction::CopyBarrierInit { barrier } => {
-                Step::CopyBarrierInit(self.pointer(barrier))
-            }
+            Instruction::BarrierInit {
+                barrier,
+                count: Operand::Constant(_, 1),
+            } => Step::CopyBarrierInit(self.pointer(barrier)),
             Instruction::BulkLoad {
                 to,
                 from,
@@ -190,11 +193,12 @@ impl Decoder<'_> {
                 from: self.pointer(from),
                 bytes: self.row(bytes),
             },
-            Instruction::CopyBarrierWait { barrier, parity } => Step::CopyBarrierWait {
+            Instruction::BarrierWait { barrier, parity } => Step::CopyBarrierWait {
                 barrier: self.pointer(barrier),
                 parity: self.row(parity),
             },
             Instruction::Fault { index } => Step::Fault(self.program.faults[index as usize]),
+            ref other => panic!("the simulator cannot run {other:?}"),
         }
     }
 
@@ -215,7 +219,7 @@ impl Decoder<'_> {
         T: Copy + Into<Operand>,
     {
         let width = numbers[0].into().ty().bytes();
-        let is_atomic = matches!(access, Access::Atomic(_));
+        let is_atomic = matches!(access, Access::Atomic(..));
         assert!(
             numbers.len().is_power_of_two(),
             "a vector has an odd length"
@@ -232,7 +236,7 @@ impl Decoder<'_> {
         Pointer {
             base: self.row(address.base),
             offset: address.offset,
-            is_shared: address.is_shared(),
+            is_shared: address.space() == Space::Shared,
         }
     }
 

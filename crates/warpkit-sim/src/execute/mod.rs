@@ -221,6 +221,7 @@ impl<'run, 'a> Executor<'run, 'a> {
             Special::Thread => Row::from_fn(|lane| self.threads.index(lane) as u64),
             Special::Block => Row::splat(self.threads.block.into()),
             Special::Blocks => Row::splat(self.launch.blocks.into()),
+            Special::ClusterRank => Row::ZERO,
             Special::SharedBase => Row::splat(SHARED_BASE as u64),
         };
         self.registers.assign(out, &values, only);

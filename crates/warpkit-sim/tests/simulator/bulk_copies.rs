@@ -31,7 +31,12 @@ fn reverse_tiles(bug: Bug) -> Kernel {
     kernel(64, |k| {
         let (items, tile, barrier) = (k.global(), k.shared(256), k.shared(8).into());
         if bug != Bug::NoInit {
-            k.in_thread(0, |k| k.push(Instruction::CopyBarrierInit { barrier }));
+            k.in_thread(0, |k| {
+                k.push(Instruction::BarrierInit {
+                    barrier,
+                    count: int(1),
+                })
+            });
         }
         if bug != Bug::NoBarrierAfterInit {
             k.barrier();
@@ -43,7 +48,7 @@ fn reverse_tiles(bug: Bug) -> Kernel {
                 k.in_thread(0, |k| start_copy(k, tile, from, bytes, barrier));
             }
             let parity = k.op(Op::And, lap, u32::from(bug != Bug::StaleParity));
-            let wait = |k: &mut Writer| k.push(Instruction::CopyBarrierWait { barrier, parity });
+            let wait = |k: &mut Writer| k.push(Instruction::BarrierWait { barrier, parity });
             match bug {
                 Bug::OnlyOneWaits => k.in_thread(0, wait),
                 _ => wait(k),
@@ -103,11 +108,14 @@ fn copy_then_barrier(copies: usize, waits: bool, reads: bool) -> Kernel {
     kernel(64, |k| {
         let (from, tile, barrier) = (k.global().into(), k.shared(256), k.shared(8).into());
         k.in_thread(0, |k| {
-            k.push(Instruction::CopyBarrierInit { barrier });
+            k.push(Instruction::BarrierInit {
+                barrier,
+                count: int(1),
+            });
             (0..copies).for_each(|_| start_copy(k, tile, from, 256, barrier));
             if waits {
                 let parity = int(0);
-                k.push(Instruction::CopyBarrierWait { barrier, parity });
+                k.push(Instruction::BarrierWait { barrier, parity });
             }
         });
         k.barrier();

@@ -103,7 +103,11 @@ fn warp_instructions_leave_out_absent_lanes() {
         let output = k.global();
         k.in_thread(2, |k| k.builder.leave(Exit::Return));
         let (votes, value) = (k.ballot(true.into()), k.thread);
-        let sum = k.produce(Ty::U32, |out| Instruction::WarpSum { out, value });
+        let sum = k.produce(Ty::U32, |out| Instruction::WarpReduce {
+            out,
+            op: Op::Add,
+            value,
+        });
         let absent = [2, 9].map(|lane| k.shuffle(Shuffle::Index, int(0), int(lane)));
         let absent = absent.map(|value| k.op(Op::Min, value, 1u32));
         k.in_thread(0, |k| {
@@ -119,8 +123,12 @@ fn warp_instructions_leave_out_absent_lanes() {
 fn hopper_instructions_need_a_hopper_target() {
     let sum = |k: &mut Writer| {
         let value = k.thread;
-        k.produce(Ty::U32, |out| Instruction::WarpSum { out, value });
+        k.produce(Ty::U32, |out| Instruction::WarpReduce {
+            out,
+            op: Op::Add,
+            value,
+        });
     };
     passes(&kernel_for(Target::Hopper, 32, sum));
-    finds(&kernel_for(Target::Portable, 32, sum), "needs Hopper");
+    finds(&kernel_for(Target::Portable, 32, sum), "needs Ampere");
 }

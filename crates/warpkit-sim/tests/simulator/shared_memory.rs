@@ -19,11 +19,11 @@ fn exchange(distance: u32, between: Instruction) -> Kernel {
 
 #[test]
 fn only_barriers_order_accesses() {
-    let fence = Fence(Ordering::SeqCst);
+    let fence = Fence(Ordering::SeqCst, Scope::Device);
     passes(&exchange(32, BlockBarrier));
-    passes(&exchange(1, WarpBarrier));
+    passes(&exchange(1, WarpBarrier { lanes: 32 }));
     passes(&exchange(0, fence.clone()));
-    finds(&exchange(32, WarpBarrier), "race");
+    finds(&exchange(32, WarpBarrier { lanes: 32 }), "race");
     finds(&exchange(1, fence), "race");
 }
 
@@ -58,9 +58,12 @@ fn a_write_races_with_any_of_many_readers() {
         })
     };
     passes(&overwrite(64, BlockBarrier));
-    passes(&overwrite(32, WarpBarrier));
-    finds(&overwrite(33, WarpBarrier), "race");
-    finds(&overwrite(32, Fence(Ordering::SeqCst)), "race");
+    passes(&overwrite(32, WarpBarrier { lanes: 32 }));
+    finds(&overwrite(33, WarpBarrier { lanes: 32 }), "race");
+    finds(
+        &overwrite(32, Fence(Ordering::SeqCst, Scope::Device)),
+        "race",
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use warpkit_sim::{Failure, Finding, Kernel, Launch, Region, Written};
 
 pub const SEEDS: std::ops::Range<u64> = 0..8;
 pub const PLAIN: Access = Access::Plain;
-pub const ATOMIC: Access = Access::Atomic(Ordering::SeqCst);
+pub const ATOMIC: Access = Access::Atomic(Ordering::SeqCst, Scope::Device);
 
 /// A program being written. Its parameters are the addresses of the launch's regions.
 pub struct Writer {
@@ -125,6 +125,7 @@ impl Writer {
             update,
             value,
             ordering: Ordering::SeqCst,
+            scope: Scope::Device,
         })
     }
 
@@ -135,12 +136,17 @@ impl Writer {
             mode,
             value,
             by,
+            lanes: 32,
         })
     }
 
     #[track_caller]
     pub fn ballot(&mut self, vote: Operand) -> Operand {
-        self.produce(Ty::U32, |out| Instruction::Ballot { out, vote })
+        self.produce(Ty::U32, |out| Instruction::Ballot {
+            out,
+            vote,
+            lanes: 32,
+        })
     }
 
     #[track_caller]

@@ -8,7 +8,7 @@ use std::{
     rc::Rc,
     sync::atomic::{self, Ordering},
 };
-use warpkit_ir::{Access, Address, Instruction, Update};
+use warpkit_ir::{Access, Address, Instruction, Scope, Update};
 
 /// An integer that many threads can update at once, with the methods and orderings of std's atomics.
 ///
@@ -236,14 +236,14 @@ fn negated<T: AtomicInteger>(value: T) -> T {
 twins! {
     fn load[T: AtomicInteger](cell: &Atomic<T>, ordering: Ordering) -> T {
         Val::record(|tracer| {
-            let (from, access) = (tracer.cell(cell.erase()), Access::Atomic(tracer.ordering(ordering)));
+            let (from, access) = (tracer.cell(cell.erase()), Access::Atomic(tracer.ordering(ordering), Scope::Device));
             tracer.produce(T::__TY, |out| Instruction::Load { outs: [out][..].into(), from, access }).into()
         })
     }
 
     fn store[T: AtomicInteger](cell: &Atomic<T>, value: T, ordering: Ordering) -> () {
         Val::record(|tracer| {
-            let (to, access) = (tracer.cell(cell.erase()), Access::Atomic(tracer.ordering(ordering)));
+            let (to, access) = (tracer.cell(cell.erase()), Access::Atomic(tracer.ordering(ordering), Scope::Device));
             let values = [tracer.operand(value)][..].into();
             tracer.effect(Instruction::Store { values, to, access })
         })
@@ -295,6 +295,7 @@ impl Tracer {
             update,
             value,
             ordering,
+            scope: Scope::Device,
         })
         .into()
     }

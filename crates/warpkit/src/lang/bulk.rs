@@ -7,7 +7,7 @@ use warpkit_ir::{Address, Instruction};
 kernel_only! {
     fn barrier_init[](barrier: Ptr<u64>) -> () = |tracer| {
         let barrier = tracer.address(barrier.erase());
-        tracer.effect(Instruction::CopyBarrierInit { barrier })
+        tracer.effect(Instruction::BarrierInit { barrier, count: 1u32.into() })
     };
 
     fn bulk_load[](to: Ptr<u8>, from: Ptr<u8>, bytes: u32, barrier: Ptr<u64>) -> () = |tracer| {
@@ -23,7 +23,7 @@ kernel_only! {
 
     fn barrier_wait[](barrier: Ptr<u64>, parity: u32) -> () = |tracer| {
         let (barrier, parity) = (tracer.address(barrier.erase()), tracer.operand(parity));
-        tracer.effect(Instruction::CopyBarrierWait { barrier, parity })
+        tracer.effect(Instruction::BarrierWait { barrier, parity })
     };
 }
 

@@ -48,13 +48,13 @@ kernel_only! {
 
     /// Waits for all lanes of the warp, and lets each see what the others have written.
     /// All must reach the same call. See [`warp`](crate::warp) for an example.
-    fn sync_warp[]() -> () = |tracer| tracer.effect(Instruction::WarpBarrier);
+    fn sync_warp[]() -> () = |tracer| tracer.effect(Instruction::WarpBarrier { lanes: 32 });
 
     /// Bit `i` is set if `vote` holds in lane `i`. All lanes must reach the same call.
     /// See [`warp`](crate::warp) for an example.
     fn ballot[](vote: bool) -> u32 = |tracer| {
         let vote = tracer.operand(vote);
-        tracer.produce(Ty::U32, |out| Instruction::Ballot { out, vote }).into()
+        tracer.produce(Ty::U32, |out| Instruction::Ballot { out, vote, lanes: 32 }).into()
     };
 
     /// `value` of another lane.
@@ -64,7 +64,7 @@ kernel_only! {
     /// The wrapping sum over the warp, in one instruction. Only if [`has_hopper`].
     fn warp_sum[](value: u32) -> u32 = |tracer| {
         let value = tracer.operand(value);
-        tracer.produce(Ty::U32, |out| Instruction::WarpSum { out, value }).into()
+        tracer.produce(Ty::U32, |out| Instruction::WarpReduce { out, op: Op::Add, value }).into()
     };
 
     /// Whether this kernel may use the instructions of sm_90. A constant.
@@ -143,6 +143,7 @@ impl Tracer {
                 mode,
                 value: *word,
                 by,
+                lanes: 32,
             });
         }
         let mut moved = self.numbers_in(&words, &moving).into_iter();

@@ -118,13 +118,12 @@ impl Gpu {
         }
         // SAFETY: the pointer is to a local.
         unsafe { driver!(cuDevicePrimaryCtxRetain(&mut context, device)) }?;
-        let hopper = capability >= 90 && driver.version >= HOPPER_DRIVER;
         Ok(Self {
             name,
-            target: if hopper {
-                Target::Hopper
-            } else {
-                Target::Portable
+            target: match capability {
+                90.. if driver.version >= HOPPER_DRIVER => Target::Hopper,
+                80.. => Target::Ampere,
+                _ => Target::Portable,
             },
             shared_limit: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
             driver,
