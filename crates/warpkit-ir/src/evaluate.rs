@@ -14,10 +14,39 @@ pub fn evaluate(op: Op, from: Ty, to: Ty, [a, b, c]: [u64; 3]) -> u64 {
         (Op::Select, _) => b,
         (Op::Concat, _) => a | b << 32,
         (Op::Cast, _) => cast(from, to, a),
+        (Op::BytePermute, _) => permute(a | b << 32, c),
+        (Op::FastExp2, _) => flushing(a, f64::exp2),
+        (Op::FastLog2, _) => flushing(a, f64::log2),
+        (Op::FastSin, _) => flushing(a, f64::sin),
+        (Op::FastCos, _) => flushing(a, f64::cos),
+        (Op::FastRecip, _) => flushing(a, f64::recip),
+        (Op::FastRsqrt, _) => flushing(a, |x| x.sqrt().recip()),
+        (Op::FastSqrt, _) => flushing(a, f64::sqrt),
+        (Op::FastTanh, _) => f32::from_bits(a as u32).tanh().to_bits().into(),
         (_, Ty::F32) => single(op, a, b, c),
         (_, Ty::F64) => double(op, a, b, c),
         _ => integer(op, from, a, b) & to.mask(),
     }
+}
+
+#[inline(always)]
+fn permute(bytes: u64, selector: u64) -> u64 {
+    let picked = |at: u64| (bytes >> (8 * (selector >> (4 * at) & 7)) & 0xff) << (8 * at);
+    (0..4).map(picked).sum()
+}
+
+/// `function` of an `f32`, with a subnormal argument or result taken for zero.
+#[inline(always)]
+fn flushing(bits: u64, function: impl Fn(f64) -> f64) -> u64 {
+    let flush = |x: f32| {
+        if x.is_subnormal() {
+            0f32.copysign(x)
+        } else {
+            x
+        }
+    };
+    let result = function(flush(f32::from_bits(bits as u32)).into());
+    flush(result as f32).to_bits().into()
 }
 
 #[inline(always)]
@@ -35,6 +64,7 @@ fn integer(op: Op, ty: Ty, a: u64, b: u64) -> u64 {
         Op::Add => a.wrapping_add(b),
         Op::Sub => a.wrapping_sub(b),
         Op::Mul => a.wrapping_mul(b),
+        Op::MulHigh if signed => ((i128::from(x) * i128::from(y)) >> ty.bits()) as u64,
         Op::MulHigh => ((u128::from(a) * u128::from(b)) >> ty.bits()) as u64,
         Op::Div if signed => x.checked_div(y).unwrap_or(0) as u64,
         Op::Div => a.checked_div(b).unwrap_or(0),

@@ -19,6 +19,16 @@ pub enum Op {
     Ceil,
     Trunc,
     RoundTiesEven,
+    /// The hardware's approximation for an `F32`, as are the other `Fast` operations. Here alone,
+    /// `evaluate` gives only a close value. All but `FastTanh` take subnormal numbers for zeros.
+    FastExp2,
+    FastLog2,
+    FastSin,
+    FastCos,
+    FastTanh,
+    FastRecip,
+    FastRsqrt,
+    FastSqrt,
     /// Gives a `U32`.
     CountOnes,
     /// Gives a `U32`.
@@ -27,7 +37,7 @@ pub enum Op {
     Add,
     Sub,
     Mul,
-    /// The upper half of the product of two `U32` or two `U64`.
+    /// The upper half of the product of two integers of 32 or 64 bits.
     MulHigh,
     /// For integers, the divisor is not zero and the quotient fits.
     Div,
@@ -49,6 +59,9 @@ pub enum Op {
     Le,
     /// A `U64` from its low and high `U32`.
     Concat,
+    /// Four of the eight bytes of the `U32`s `a` and `b`, each named by the low three bits of a
+    /// hexadecimal digit of `c`.
+    BytePermute,
     /// `a * b + c` with one rounding.
     MulAdd,
     /// `a` if the `Bool` `c` holds, or else `b`.

@@ -47,6 +47,12 @@ impl Printer<'_> {
                 let (low, high) = (self.held(a), self.held(b));
                 emit!(self, "mov.b64 {out}, {{{low}, {high}}}");
             }
+            (Op::BytePermute, [_, b, selector]) => {
+                // A digit's fourth bit would ask for the byte's sign.
+                let digits = self.temporary(Ty::U32);
+                emit!(self, "and.b32 {digits}, {selector}, 0x7777");
+                emit!(self, "prmt.b32 {out}, {a}, {b}, {digits}");
+            }
             _ if ty.is_float() => self.apply(float_name(op), number, out, inputs),
             _ => self.integer(out, op, inputs),
         }
@@ -208,6 +214,15 @@ fn float_name(op: Op) -> &'static str {
         Op::Ceil => "cvt.rpi",
         Op::Trunc => "cvt.rzi",
         Op::RoundTiesEven => "cvt.rni",
+        // Without `.ftz`, each would take three more instructions to scale subnormal numbers.
+        Op::FastExp2 => "ex2.approx.ftz",
+        Op::FastLog2 => "lg2.approx.ftz",
+        Op::FastSin => "sin.approx.ftz",
+        Op::FastCos => "cos.approx.ftz",
+        Op::FastRecip => "rcp.approx.ftz",
+        Op::FastRsqrt => "rsqrt.approx.ftz",
+        Op::FastSqrt => "sqrt.approx.ftz",
+        Op::FastTanh => "tanh.approx",
         Op::Add => "add.rn",
         Op::Sub => "sub.rn",
         Op::Mul => "mul.rn",

@@ -68,6 +68,7 @@ impl RowFunction {
             Op::Move | Op::Bitcast => case!(Move, U64, Ty::U64),
             Op::Select => case!(Select, U64, Ty::U64),
             Op::Concat => case!(Concat, U32, Ty::U64),
+            Op::BytePermute => case!(BytePermute, U32, Ty::U32),
             Op::Cast => cast(from, to),
             _ if from.is_float() => float(op, from),
             _ => integer(op, from),
@@ -132,7 +133,7 @@ fn integer(op: Op, ty: Ty) -> Option<RowFunction> {
         )
     };
     operations!(op in [Not And Or Xor Min Max Eq Ne Lt Le], ty in [Bool])
-        .or(operations!(op in [MulHigh], ty in [U32 U64]))
+        .or(operations!(op in [MulHigh], ty in [U32 U64 I32 I64]))
         .or_else(ordered)
         .or_else(signless)
 }
@@ -142,6 +143,10 @@ fn float(op: Op, ty: Ty) -> Option<RowFunction> {
         op in [Neg Abs Sqrt Floor Ceil Trunc RoundTiesEven Add Sub Mul Div Min Max MulAdd Eq Ne Lt Le],
         ty in [F32 F64]
     )
+    .or(operations!(
+        op in [FastExp2 FastLog2 FastSin FastCos FastTanh FastRecip FastRsqrt FastSqrt],
+        ty in [F32]
+    ))
 }
 
 fn cast(from: Ty, to: Ty) -> Option<RowFunction> {

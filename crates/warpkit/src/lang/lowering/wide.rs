@@ -2,10 +2,7 @@
 
 use crate::{
     Value, device,
-    lang::{
-        raw::select,
-        trace::{Op, Val},
-    },
+    lang::{num::mul_high, raw::select},
 };
 
 #[derive(Clone, Copy, Value)]
@@ -21,16 +18,6 @@ const SIGN: Wide = Wide {
     low: 0,
 };
 const TWO_TO_THE_64: f64 = (1u128 << 64) as f64;
-
-fn multiply_high(a: u64, b: u64) -> u64 {
-    ((u128::from(a) * u128::from(b)) >> 64) as u64
-}
-
-twins! {
-    fn multiply_high[](a: u64, b: u64) -> u64 {
-        Val::binary(a, Op::MulHigh, b)
-    }
-}
 
 #[device]
 fn halves(high: u64, low: u64) -> Wide {
@@ -132,7 +119,7 @@ pub fn magnitude(a: Wide, signed: bool) -> Wide {
 
 #[device]
 pub fn multiply(a: Wide, b: Wide) -> Wide {
-    let high = multiply_high(a.low, b.low) + a.high * b.low + a.low * b.high;
+    let high = mul_high(a.low, b.low) + a.high * b.low + a.low * b.high;
     halves(high, a.low * b.low)
 }
 

@@ -2,23 +2,23 @@
 
 use crate::{
     device,
-    lang::{Number, raw::*, trace::Op},
+    lang::{Number, maths, raw::*, trace::Op},
 };
 use half::{bf16, f16};
 
 /// How a float is encoded. Twins do not import it, so its names hide nothing.
 pub trait Encoding: Number {
     type Bits: Number;
-    const SIGN: Self::Bits;
-    const INFINITY: Self::Bits;
+    const SIGN_BIT: Self::Bits;
+    const INFINITY_BITS: Self::Bits;
 }
 
 macro_rules! encodings {
     ($($ty:ident: $bits:ty),*) => {$(
         impl Encoding for $ty {
             type Bits = $bits;
-            const SIGN: $bits = 1 << (<$bits>::BITS - 1);
-            const INFINITY: $bits = $ty::INFINITY.to_bits();
+            const SIGN_BIT: $bits = 1 << (<$bits>::BITS - 1);
+            const INFINITY_BITS: $bits = $ty::INFINITY.to_bits();
         }
         impl Floats for $ty {}
     )*};
@@ -37,19 +37,19 @@ pub trait Floats: Encoding {
         self != self
     }
     fn is_infinite(self) -> bool {
-        self.to_bits() & !Self::SIGN == Self::INFINITY
+        self.to_bits() & !Self::SIGN_BIT == Self::INFINITY_BITS
     }
     fn is_finite(self) -> bool {
-        self.to_bits() & !Self::SIGN < Self::INFINITY
+        self.to_bits() & !Self::SIGN_BIT < Self::INFINITY_BITS
     }
     fn is_sign_negative(self) -> bool {
-        self.to_bits() >= Self::SIGN
+        self.to_bits() >= Self::SIGN_BIT
     }
     fn is_sign_positive(self) -> bool {
-        self.to_bits() < Self::SIGN
+        self.to_bits() < Self::SIGN_BIT
     }
     fn copysign(self, sign: Self) -> Self {
-        Self::from_bits(self.to_bits() & !Self::SIGN | sign.to_bits() & Self::SIGN)
+        Self::from_bits(self.to_bits() & !Self::SIGN_BIT | sign.to_bits() & Self::SIGN_BIT)
     }
     fn signum(self) -> Self {
         select(self.is_nan(), self, Self::ONE.copysign(self))
@@ -94,6 +94,40 @@ pub trait FullFloats: Floats {
 }
 impl FullFloats for f32 {}
 impl FullFloats for f64 {}
+
+macro_rules! transcendentals {
+    ($($name:ident)*) => {
+        #[device(twins_only)]
+        pub trait Transcendentals: maths::Float {
+            $(fn $name(self) -> Self {
+                maths::$name(self)
+            })*
+            fn sin_cos(self) -> (Self, Self) {
+                maths::sin_cos(self)
+            }
+            fn atan2(self, other: Self) -> Self {
+                maths::atan2(self, other)
+            }
+            fn hypot(self, other: Self) -> Self {
+                maths::hypot(self, other)
+            }
+            fn powf(self, exponent: Self) -> Self {
+                maths::powf(self, exponent)
+            }
+            fn powi(self, exponent: i32) -> Self {
+                maths::powi(self, exponent)
+            }
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+        }
+    };
+}
+transcendentals!(cbrt exp exp2 exp_m1 ln log2 log10 ln_1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh);
+impl<T: maths::Float> Transcendentals for T {}
 
 #[device(twins_only)]
 pub trait HalfFloats: Floats {

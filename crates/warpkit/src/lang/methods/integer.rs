@@ -56,6 +56,15 @@ fn saturate<T: Width>((result, overflow): (T, bool), negative: bool) -> T {
     select(overflow, select(negative, T::MIN, T::MAX), result)
 }
 
+/// The low and high 64 bits of a 128-bit integer.
+#[device(twins_only)]
+trait Halves: Width {
+    fn halves(self) -> (Self, Self) {
+        (self as u64 as Self, self >> 64)
+    }
+}
+impl<T: Width> Halves for T {}
+
 /// A power on its way, by squaring.
 #[derive(Clone, Copy, crate::Value)]
 struct Power<T> {
@@ -195,6 +204,40 @@ pub trait Integers: Width {
         Self::SIGNED & (self == Self::MIN) & (by == !Self::ZERO)
     }
 
+    // Carrying. std has these only for unsigned integers.
+
+    fn carrying_add(self, other: Self, carry: bool) -> (Self, bool) {
+        let (sum, first) = self.overflowing_add(other);
+        let (sum, second) = sum.overflowing_add(carry as Self);
+        (sum, first | second)
+    }
+    fn borrowing_sub(self, other: Self, borrow: bool) -> (Self, bool) {
+        let (difference, first) = self.overflowing_sub(other);
+        let (difference, second) = difference.overflowing_sub(borrow as Self);
+        (difference, first | second)
+    }
+    fn carrying_mul(self, other: Self, carry: Self) -> (Self, Self) {
+        self.carrying_mul_add(other, carry, Self::ZERO)
+    }
+    fn carrying_mul_add(self, other: Self, carry: Self, addend: Self) -> (Self, Self) {
+        if Self::BITS < 128 {
+            let product = self as Self::Double * other as Self::Double;
+            let sum = product + carry as Self::Double + addend as Self::Double;
+            return (sum as Self, (sum >> Self::BITS) as Self);
+        }
+        // Long multiplication by halves, none of whose steps overflows.
+        let [a, b, c, d] = [
+            self.halves(),
+            other.halves(),
+            carry.halves(),
+            addend.halves(),
+        ];
+        let first = (a.0 * b.0 + c.0 + d.0).halves();
+        let cross = (a.1 * b.0 + first.1 + c.1).halves();
+        let second = (a.0 * b.1 + cross.0 + d.1).halves();
+        (second.0 << 64 | first.0, a.1 * b.1 + cross.1 + second.1)
+    }
+
     // Checked.
 
     fn checked_add(self, other: Self) -> Option<Self> {
@@ -237,6 +280,28 @@ pub trait Integers: Width {
     }
     fn checked_ilog2(self) -> Option<u32> {
         unless_overflow((Self::BITS - 1 - self.leading_zeros(), !self.is_positive()))
+    }
+    fn checked_ilog10(self) -> Option<u32> {
+        let (base, mut power, mut count) = (10u8, Self::ONE, 0);
+        // The fraction is near `log10(2)`.
+        #[unroll]
+        for _ in 0..(Self::BITS - Self::SIGNED as u32) * 1233 / 4096 {
+            power *= base as Self;
+            count += (self >= power) as u32;
+        }
+        unless_overflow((count, !self.is_positive()))
+    }
+    fn checked_isqrt(self) -> Option<Self> {
+        let square = self as Self::Unsigned;
+        let mut root = (square as f64).sqrt() as Self::Unsigned;
+        if Self::BITS == 128 {
+            // A step of Newton's method finds the bits that an `f64` lacks.
+            root = (root + square / root.max(<Self::Unsigned as Number>::ONE)) >> 1;
+        }
+        // Rounding leaves it at most one too high.
+        root = root.min(<Self::Unsigned as Width>::MAX >> Self::BITS / 2);
+        root -= (root * root > square) as Self::Unsigned;
+        unless_overflow((root as Self, self.is_negative()))
     }
     fn checked_next_power_of_two(self) -> Option<Self> {
         let power = self.next_power_of_two();
@@ -286,6 +351,22 @@ pub trait Integers: Width {
             "argument of integer logarithm must be positive"
         );
         Self::BITS - 1 - self.leading_zeros()
+    }
+    #[track_caller]
+    fn ilog10(self) -> u32 {
+        assert!(
+            self.is_positive(),
+            "argument of integer logarithm must be positive"
+        );
+        payload(self.checked_ilog10())
+    }
+    #[track_caller]
+    fn isqrt(self) -> Self {
+        assert!(
+            !self.is_negative(),
+            "argument of integer square root cannot be negative"
+        );
+        payload(self.checked_isqrt())
     }
     fn is_power_of_two(self) -> bool {
         self.count_ones() == 1

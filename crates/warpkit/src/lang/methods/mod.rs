@@ -5,8 +5,8 @@
 #![allow(missing_docs)]
 
 mod ascii;
-mod float;
-mod integer;
+pub(super) mod float;
+pub(super) mod integer;
 mod iteration;
 mod mem;
 mod option;
@@ -15,7 +15,7 @@ mod range;
 mod slice;
 
 pub use ascii::Ascii as _;
-pub use float::{Floats as _, FullFloats as _, HalfFloats as _};
+pub use float::{Floats as _, FullFloats as _, HalfFloats as _, Transcendentals as _};
 pub use integer::Integers as _;
 pub use iteration::{Adaptors as _, Steps as _};
 pub use option::{Bools as _, OptionalReferences as _, Options as _};

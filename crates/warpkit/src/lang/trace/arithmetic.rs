@@ -13,17 +13,35 @@ pub trait Primitive: Value {
     const __TY: Ty;
 }
 
+/// What has arithmetic operators: the primitives, and complex numbers.
+#[diagnostic::on_unimplemented(
+    message = "device code has operators only for numbers and `bool`, not for `{Self}`",
+    note = "in generic code, add the bound `Number`; for a struct, write a `#[device]` method"
+)]
+pub trait Arithmetic: Value {
+    /// Records `op` on one or two values of this type.
+    #[track_caller]
+    fn __operate(op: Op, inputs: &[Val<()>]) -> Val<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Primitive> Arithmetic for T {
+    fn __operate(op: Op, inputs: &[Val<()>]) -> Val<T> {
+        operate(op, Kind::of::<T>(), inputs).retype()
+    }
+}
+
 /// A `T` or a reference to one: Rust's operators take either.
 #[diagnostic::on_unimplemented(
     message = "device code has no such operator for `{Self}`",
     note = "operators take numbers or `bool`s of one type",
     note = "in generic code, add the bound `Number`; for a struct, write a `#[device]` method"
 )]
-pub trait OperandOf<T: Primitive> {}
+pub trait OperandOf<T: Arithmetic> {}
 #[diagnostic::do_not_recommend]
-impl<T: Primitive> OperandOf<T> for T {}
+impl<T: Arithmetic> OperandOf<T> for T {}
 #[diagnostic::do_not_recommend]
-impl<T: Primitive> OperandOf<T> for &T {}
+impl<T: Arithmetic> OperandOf<T> for &T {}
 
 /// A primitive type, without generics.
 #[derive(Clone, Copy)]
@@ -60,19 +78,19 @@ impl<L> Val<L> {
         operate(Op::Cast, Kind::of::<U>(), &[self.erase()]).retype()
     }
 
-    pub fn unary<T: Primitive>(self, op: Op) -> Val<T>
+    pub fn unary<T: Arithmetic>(self, op: Op) -> Val<T>
     where
         L: OperandOf<T>,
     {
-        operate(op, Kind::of::<T>(), &[self.erase()]).retype()
+        T::__operate(op, &[self.erase()])
     }
 
     #[track_caller]
-    pub fn binary<T: Primitive, R: OperandOf<T>>(self, op: Op, other: Val<R>) -> Val<T>
+    pub fn binary<T: Arithmetic, R: OperandOf<T>>(self, op: Op, other: Val<R>) -> Val<T>
     where
         L: OperandOf<T>,
     {
-        operate(op, Kind::of::<T>(), &[self.erase(), other.erase()]).retype()
+        T::__operate(op, &[self.erase(), other.erase()])
     }
 
     pub fn shift<T: Primitive, U: Primitive, R: OperandOf<U>>(self, op: Op, by: Val<R>) -> Val<T>

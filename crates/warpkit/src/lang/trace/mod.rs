@@ -16,7 +16,7 @@ pub mod std_twins {
     pub use crate::lang::methods::__named::*;
 }
 
-pub use arithmetic::{Comparison, OperandOf, Primitive};
+pub use arithmetic::{Arithmetic, Comparison, OperandOf, Primitive};
 pub(crate) use arithmetic::{Kind, apply, division_faults, operate};
 pub use flow::*;
 pub use pattern::Which;

@@ -1,0 +1,11 @@
+//! Maths functions, `fast`, `num` and random numbers.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod approximations;
+mod complex;
+mod exact;
+mod functions;
+mod integers;
+mod support;
