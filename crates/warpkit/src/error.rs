@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::panic::Location;
+use warpkit_ir::Target;
 
 /// The result of a warpkit call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -112,6 +113,20 @@ pub enum Error {
         limit: usize,
     },
 
+    /// A kernel uses something that the GPU lacks, or that `WARPKIT_PORTABLE` rules out.
+    #[error("kernel `{kernel}` needs {needed} for {feature}, but the device runs code for {found}")]
+    #[non_exhaustive]
+    MissingFeature {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// What it uses.
+        feature: String,
+        /// The first architecture that has it, such as `sm_90`.
+        needed: &'static str,
+        /// The architecture for which the device's kernels are compiled.
+        found: &'static str,
+    },
+
     /// The call makes no sense with these arguments or at this time, such as a wait in a capture.
     #[error("{cause}")]
     #[non_exhaustive]
@@ -159,6 +174,29 @@ impl Error {
             file,
             line,
         }
+    }
+
+    /// An error unless `found` has the instructions of `needed`.
+    pub(crate) fn supported(
+        kernel: &'static str,
+        feature: &str,
+        needed: Target,
+        found: Target,
+    ) -> Result<()> {
+        let name = |target| match target {
+            Target::Portable => "sm_75",
+            Target::Ampere => "sm_80",
+            Target::Hopper => "sm_90",
+        };
+        if found < needed {
+            return Err(Self::MissingFeature {
+                kernel,
+                feature: feature.into(),
+                needed: name(needed),
+                found: name(found),
+            });
+        }
+        Ok(())
     }
 
     /// An error if `requested` is over `limit`.

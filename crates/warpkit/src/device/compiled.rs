@@ -10,6 +10,15 @@ const MOST_PARAMETERS: usize = 4096 / 8 - 1;
 pub(crate) struct Compiled {
     pub(super) name: &'static str,
     pub(super) code: Code,
+    /// What a launch passes after the arguments, in order.
+    pub hidden: Vec<Hidden>,
+}
+
+/// A parameter that only the kernels that use it are given.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Hidden {
+    /// The blocks along each axis.
+    Extents,
 }
 
 pub(super) enum Code {
@@ -19,7 +28,7 @@ pub(super) enum Code {
 
 impl Job {
     /// Compiles `program` for this job's device.
-    pub(crate) fn compile(&self, program: &Program) -> Result<Compiled> {
+    pub(crate) fn compile(&self, program: &Program, hidden: Vec<Hidden>) -> Result<Compiled> {
         Error::within(
             "numbers passed to a kernel",
             program.parameters,
@@ -38,6 +47,7 @@ impl Job {
         Ok(Compiled {
             name: program.name,
             code,
+            hidden,
         })
     }
 }

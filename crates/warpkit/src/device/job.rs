@@ -18,8 +18,6 @@ use warpkit_ir::Target;
 
 /// The hardware's limit on a grid's first dimension.
 const MOST_BLOCKS: usize = i32::MAX as usize;
-/// Shared memory of a block on sm_75 and on sm_90, which the simulator stands for.
-const SIMULATED_SHARED: [usize; 2] = [64 << 10, 227 << 10];
 
 /// Enqueues the steps of one call, and holds its scratch until they are all enqueued.
 #[doc(hidden)]
@@ -86,20 +84,13 @@ impl Job {
 
     #[inline]
     pub(crate) fn target(&self) -> Target {
-        match self.stream.cuda() {
-            _ if self.stream.settings().portable => Target::Portable,
-            Some(stream) => stream.gpu.target,
-            None => Target::Hopper,
-        }
+        self.stream.target()
     }
 
     /// The most shared memory that a block can have, in bytes.
     #[inline]
     pub(crate) fn shared_limit(&self) -> usize {
-        let simulated = SIMULATED_SHARED[usize::from(self.target() == Target::Hopper)];
-        self.stream
-            .cuda()
-            .map_or(simulated, |stream| stream.gpu.shared_limit)
+        self.stream.shared_limit()
     }
 
     /// Memory of unspecified contents.

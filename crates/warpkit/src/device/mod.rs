@@ -9,12 +9,13 @@ mod gate;
 mod graph;
 mod host;
 mod job;
+mod limits;
 mod stream;
 mod workspace;
 
 pub(crate) use allocation::{Allocation, Region};
 pub use arguments::Arguments;
-pub(crate) use compiled::Compiled;
+pub(crate) use compiled::{Compiled, Hidden};
 pub use graph::Graph;
 pub(crate) use host::host_out_of_memory;
 pub use job::Job;
@@ -75,6 +76,8 @@ impl FromStr for DeviceKind {
 pub struct Settings {
     /// Use only the instructions of sm_75, even on a newer GPU.
     pub portable: bool,
+    /// Use no instructions beyond those of sm_80.
+    pub ampere: bool,
     /// Chooses the simulator's schedules.
     pub seed: u64,
     /// Tile sizes and the like.

@@ -1,10 +1,10 @@
 //! Compiled kernels by type, so that a warm launch traces nothing.
 
-use super::{Grid, Kernel};
+use super::Kernel;
 use crate::{
     DeviceKind, Result,
     device::{Compiled, Job},
-    lang::trace,
+    lang::trace::Setup,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -12,16 +12,13 @@ use std::{
     any::TypeId,
     sync::{PoisonError, RwLock},
 };
-use warpkit_ir::Target;
 
 /// All that decides a kernel's code. Every other number is a parameter.
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     identity: TypeId,
     device: DeviceKind,
-    target: Target,
-    threads: usize,
-    resident_blocks: Option<usize>,
+    setup: Setup,
     constants: SmallVec<[u64; 16]>,
 }
 
@@ -32,15 +29,13 @@ static CACHE: RwLock<FxHashMap<Key, &'static Compiled>> =
 pub(super) fn compiled(
     job: &Job,
     kernel: &dyn Kernel,
-    grid: Grid,
+    setup: Setup,
     constants: &[u64],
 ) -> Result<&'static Compiled> {
     let key = Key {
         identity: kernel.__describe().identity,
         device: job.stream().kind(),
-        target: job.target(),
-        threads: grid.threads,
-        resident_blocks: grid.resident_blocks,
+        setup,
         constants: SmallVec::from_slice(constants),
     };
     let cached = CACHE
@@ -54,16 +49,8 @@ pub(super) fn compiled(
 /// No lock is held meanwhile, so that one thread's first call does not stall another's warm ones.
 #[cold]
 fn compile(job: &Job, kernel: &dyn Kernel, key: Key) -> Result<&'static Compiled> {
-    let description = kernel.__describe();
-    let mut program = trace::record(
-        description.name,
-        key.target,
-        key.threads,
-        &|| kernel.__arguments(),
-        description.twin,
-    )?;
-    program.resident_blocks = key.resident_blocks;
-    let compiled = job.compile(&program)?;
+    let (program, hidden) = super::record(kernel, key.setup)?;
+    let compiled = job.compile(&program, hidden)?;
     let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
     Ok(*cache
         .entry(key)

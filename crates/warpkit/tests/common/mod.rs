@@ -78,6 +78,7 @@ pub fn setups() -> Vec<Setup> {
                     portable,
                     seed,
                     tuning,
+                    ..Settings::default()
                 },
             )
             .unwrap();

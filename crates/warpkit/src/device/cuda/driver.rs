@@ -35,7 +35,7 @@ pub struct Driver {
     // cudarc binds these two under names that depend on the toolkit that it finds at build time.
     pub capture_info: CaptureInfo,
     elapsed_time: ElapsedTime,
-    _library: libloading::Library,
+    pub library: libloading::Library,
 }
 
 impl Driver {
@@ -74,7 +74,7 @@ impl Driver {
                     version,
                     capture_info,
                     elapsed_time,
-                    _library: library,
+                    library,
                 }),
                 _ => Err(Error::TooOld {
                     found: format!(

@@ -23,6 +23,7 @@ pub(in crate::device) struct Gpu {
     pub name: String,
     pub target: Target,
     pub shared_limit: usize,
+    pub multiprocessors: usize,
     pub(super) driver: &'static Driver,
     pub(super) context: CUcontext,
     pub(super) pool: Mutex<Pool>,
@@ -126,6 +127,7 @@ impl Gpu {
                 _ => Target::Portable,
             },
             shared_limit: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             driver,
             context,
             pool: Mutex::default(),
@@ -154,19 +156,24 @@ impl Gpu {
         let text = |text: String| CString::new(text).expect("PTX holds no NUL");
         let (source, entry) = (text(ptx::print(program)), text(ptx::entry_name(program)));
         let (mut module, mut handle, mut log) = (ptr::null_mut(), ptr::null_mut(), [0u8; 2048]);
-        let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut options = [
+            CU_JIT_ERROR_LOG_BUFFER,
+            CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+            CU_JIT_GENERATE_LINE_INFO,
+        ];
         let mut values = [
             log.as_mut_ptr().cast(),
             ptr::without_provenance_mut(log.len() - 1),
+            ptr::without_provenance_mut(1),
         ];
-        let _relaxed = Relaxed::new();
+        let (mut most_threads, _relaxed) = (0, Relaxed::new());
         // SAFETY: the strings end in NUL, and each pointer is to a local of the size given.
         unsafe {
             let source = source.as_ptr().cast();
             let mut loaded = driver!(cuModuleLoadDataEx(
                 &mut module,
                 source,
-                2,
+                options.len() as u32,
                 options.as_mut_ptr(),
                 values.as_mut_ptr()
             ));
@@ -188,7 +195,21 @@ impl Gpu {
                 most_shared,
                 program.shared_bytes as i32
             ))?;
+            let threads = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+            driver!(cuFuncGetAttribute(&mut most_threads, threads, handle))?;
         }
+        Error::within(
+            "threads in a block, with the registers that this kernel takes",
+            program.threads,
+            most_threads as usize,
+        )?;
+        let function = Function {
+            handle,
+            threads: program.threads as u32,
+            shared_bytes: program.shared_bytes as u32,
+        };
+        self.driver
+            .allow_clusters(&function, program.cluster_blocks)?;
         let meanings = program.faults.iter().map(|&it| {
             (
                 program.fault_code(it),
@@ -196,10 +217,6 @@ impl Gpu {
             )
         });
         lock(&self.faults).extend(meanings);
-        Ok(Function {
-            handle,
-            threads: program.threads as u32,
-            shared_bytes: program.shared_bytes as u32,
-        })
+        Ok(function)
     }
 }

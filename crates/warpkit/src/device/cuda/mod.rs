@@ -8,6 +8,7 @@ macro_rules! driver {
 }
 
 mod capture;
+mod cluster;
 mod driver;
 mod gpu;
 mod pool;

@@ -25,7 +25,7 @@ pub use tree::*;
 pub use val::*;
 pub use warpkit_ir::Op;
 
-use crate::{Error, Result};
+use crate::{Error, Result, device::Hidden, grid::Dim3};
 use known::Known;
 use std::{cell::RefCell, panic::Location};
 use warpkit_ir::{Builder, Instruction, Line, Operand, Program, Register, Target, Ty};
@@ -52,22 +52,37 @@ pub(crate) struct Tracer {
     flow: Flow,
     loans: Vec<scratch::Loan>,
     /// The first thing found that no kernel can do. Nothing is recorded after it.
-    refusal: Option<(String, Line)>,
+    refusal: Option<Error>,
+    /// The threads of a block along each axis.
+    pub block_shape: Dim3,
+    /// What the launch must pass after the arguments, each with its first slot.
+    hidden: Vec<(Hidden, u32)>,
+}
+
+/// What a kernel is compiled for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Setup {
+    pub target: Target,
+    pub block_shape: Dim3,
+    pub cluster_blocks: usize,
+    pub resident_blocks: Option<usize>,
 }
 
 thread_local!(static TRACER: RefCell<Option<Tracer>> = const { RefCell::new(None) });
 
-/// Records the kernel that `body` stands for, whose arguments are `arguments()`.
+/// Records the kernel that `body` stands for, whose arguments are `arguments()`. Also gives what a
+/// launch must pass after those.
 pub(crate) fn record(
     name: &'static str,
-    target: Target,
-    threads: usize,
+    setup: Setup,
     arguments: &(dyn Fn() -> Tree + Sync),
     body: fn(Val<()>),
-) -> Result<Program> {
+) -> Result<(Program, Vec<Hidden>)> {
     let trace = || {
+        let mut builder = Builder::new(name, setup.target, setup.block_shape.volume());
+        builder.set_cluster_blocks(setup.cluster_blocks);
         TRACER.set(Some(Tracer {
-            builder: Builder::new(name, target, threads),
+            builder,
             line: Location::caller(),
             user_line: None,
             trees: vec![Tree::group([])],
@@ -76,22 +91,18 @@ pub(crate) fn record(
             flow: Flow::default(),
             loans: Vec::new(),
             refusal: None,
+            block_shape: setup.block_shape,
+            hidden: Vec::new(),
         }));
         with(Tracer::start_scratch);
         body(Val::record(|tracer| tracer.parameters(&arguments())));
         let tracer = TRACER.take().expect("the tracer was set above");
-        match tracer.refusal {
-            None => Ok(tracer.builder.finish()),
-            Some((cause, at)) => {
-                let (file, line) = (at.file().into(), at.line());
-                Err(Error::Unsupported {
-                    kernel: name,
-                    cause,
-                    file,
-                    line,
-                })
-            }
+        if let Some(refusal) = tracer.refusal {
+            return Err(refusal);
         }
+        let mut program = tracer.builder.finish();
+        program.resident_blocks = setup.resident_blocks;
+        Ok((program, tracer.hidden.iter().map(|it| it.0).collect()))
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
@@ -134,7 +145,23 @@ impl Tracer {
         if self.live() {
             // An operator may reach the cause deep inside a library function that it calls.
             let in_operator = self.user_line.filter(|_| self.flow.in_operator());
-            self.refusal = Some((cause.into(), in_operator.unwrap_or(self.line)));
+            let at = in_operator.unwrap_or(self.line);
+            self.refusal = Some(Error::Unsupported {
+                kernel: self.builder.program().name,
+                cause: cause.into(),
+                file: at.file().into(),
+                line: at.line(),
+            });
+        }
+    }
+
+    /// Ends the trace with an error unless the device has the instructions of `needed`. `what` is a
+    /// noun, such as "clusters".
+    #[allow(dead_code)]
+    pub fn require_target(&mut self, needed: Target, what: &str) {
+        if self.live() {
+            let program = self.builder.program();
+            self.refusal = Error::supported(program.name, what, needed, program.target).err();
         }
     }
 
@@ -172,6 +199,21 @@ impl Tracer {
         instruction: impl FnOnce(Register) -> Instruction,
     ) -> Operand {
         self.builder.produce(ty, self.line, instruction)
+    }
+
+    /// A value like `like`, which a launch passes only to the kernels that ask for it.
+    pub fn hidden_parameter(&mut self, which: Hidden, like: &Tree) -> Tree {
+        let Some(&(_, mut next)) = self.hidden.iter().find(|(it, _)| *it == which) else {
+            let first = self.builder.program().parameters as u32;
+            self.hidden.push((which, first));
+            return self.parameters(like);
+        };
+        // The first reading may lie on another path.
+        like.map_numbers(|number| {
+            let slot = next;
+            next += 1;
+            self.produce(number.ty(), |out| Instruction::Parameter { out, slot })
+        })
     }
 
     /// Turns each number of a launch's arguments into a parameter, in the order they are passed.

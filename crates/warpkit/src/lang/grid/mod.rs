@@ -17,10 +17,18 @@
 //! assert_eq!(out.to_vec()?, [(0, 2), (0, 2), (1, 2), (1, 2), (0, 2)]);
 //! # warpkit::Result::<()>::Ok(())
 //! ```
+//!
+//! A launch may also have two or three axes: see [`Dim3`]. The indices and counts here then run
+//! over all of them, with x fastest, and block by block.
+
+mod axes;
+pub(crate) mod in_block;
 
 use super::hardware;
 pub use super::hardware::{block_count, block_index};
 use crate::device;
+pub(crate) use axes::Extents;
+pub use axes::{Dim3, block_position, shape, thread_position, thread_shape};
 
 /// This thread's index in the grid.
 #[device]

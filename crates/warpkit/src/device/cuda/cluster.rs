@@ -1,0 +1,88 @@
+//! Whether a GPU can run a kernel's clusters.
+//!
+//! cudarc binds none of this when it is built beside a toolkit older than CUDA 11.8.
+
+use super::{
+    driver::{Driver, checked},
+    gpu::Function,
+};
+use crate::{Error, Result};
+use cudarc::driver::sys::{CUfunction, CUresult, CUstream};
+use std::{ffi::c_void, ptr};
+
+/// Every GPU that has clusters runs those of this many blocks.
+const PORTABLE_BLOCKS: usize = 8;
+/// `CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED`.
+const ALLOW_LARGER: u32 = 14;
+/// `CUDA_ERROR_INVALID_CLUSTER_SIZE`.
+const INVALID_SIZE: u32 = 912;
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+struct LaunchConfig {
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: u32,
+    stream: CUstream,
+    attributes: *mut c_void,
+    attribute_count: u32,
+}
+
+type SetAttribute = unsafe extern "C" fn(CUfunction, u32, i32) -> CUresult;
+/// Its result is a number, since an older `CUresult` lacks [`INVALID_SIZE`].
+type ActiveClusters = unsafe extern "C" fn(*mut i32, CUfunction, *const LaunchConfig) -> u32;
+
+impl Driver {
+    /// Lets `function` run in clusters of `blocks`, for which it was compiled, or names the limit.
+    pub(super) fn allow_clusters(&self, function: &Function, blocks: usize) -> Result<()> {
+        if blocks <= PORTABLE_BLOCKS {
+            return Ok(());
+        }
+        // SAFETY: the symbols have the types that the driver's header gives.
+        let (Ok(set_attribute), Ok(active_clusters)) = (unsafe {
+            (
+                self.library.get::<SetAttribute>("cuFuncSetAttribute"),
+                self.library
+                    .get::<ActiveClusters>("cuOccupancyMaxActiveClusters"),
+            )
+        }) else {
+            return Error::within(
+                "blocks in a cluster, with this driver",
+                blocks,
+                PORTABLE_BLOCKS,
+            );
+        };
+        let config = LaunchConfig {
+            grid: [blocks as u32, 1, 1],
+            block: [function.threads, 1, 1],
+            shared_bytes: function.shared_bytes,
+            stream: ptr::null_mut(),
+            attributes: ptr::null_mut(),
+            attribute_count: 0,
+        };
+        let mut fitting = 0;
+        // SAFETY: the handle is valid, and the pointers are to locals.
+        let code = unsafe {
+            checked(
+                "cuFuncSetAttribute",
+                set_attribute(function.handle, ALLOW_LARGER, 1),
+            )?;
+            active_clusters(&mut fitting, function.handle, &config)
+        };
+        if !matches!(code, 0 | INVALID_SIZE) {
+            return Err(Error::Driver {
+                call: "cuOccupancyMaxActiveClusters",
+                code,
+                cause: format!("error {code}"),
+            });
+        }
+        match fitting {
+            0 => Error::within(
+                "blocks in a cluster of this kernel on this GPU",
+                blocks,
+                PORTABLE_BLOCKS,
+            ),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! What a kernel's author uses around the language: launches, views, printing and `Debug`.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod launches;
