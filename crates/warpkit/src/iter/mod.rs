@@ -7,6 +7,7 @@ mod enumerate;
 pub(crate) mod feed;
 mod map;
 mod runs;
+mod seeded;
 mod sources;
 mod store;
 mod take;
@@ -19,6 +20,7 @@ pub use map::Map;
 pub(crate) use runs::is_aligned;
 #[doc(hidden)]
 pub use runs::{Runs, TileShape};
+pub use seeded::{Permutation, Random, Seed};
 pub use sources::{Iter, Range, RepeatN};
 pub use take::{Length, Take};
 pub(crate) use take::{Stored, materialize};

@@ -8,4 +8,7 @@ mod complex;
 mod exact;
 mod functions;
 mod integers;
+mod random;
+mod shuffles;
+mod statistics;
 mod support;

@@ -3,8 +3,10 @@
 use super::{Float, format::Format, tables::*};
 use crate::{
     Value, device,
-    lang::num::{funnel_shl, mul_high},
-    lang::raw::select,
+    lang::{
+        num::{funnel_shl, mul_high},
+        raw::select,
+    },
 };
 use std::f64::consts::FRAC_2_PI;
 
@@ -26,15 +28,14 @@ impl<T: Float> Angle<T> {
     fn of_magnitude(x: T) -> Self {
         let x = x.abs();
         let rounded = x.mul_add(T::of(FRAC_2_PI), T::of(T::ROUNDER));
-        let (mut quarters, mut rest) = (rounded.bottom(), x);
+        let (quarters, mut rest) = (rounded.bottom(), x);
         #[unroll]
         for part in 0..3 {
             rest = (T::of(T::ROUNDER) - rounded).mul_add(T::entry(FRAC_PI_2, part), rest);
         }
         // Infinity has become NaN already.
         if (x > T::of(Self::NEAR)) & (x < T::INFINITY) {
-            let far = reduce_far(x.to_f64());
-            (quarters, rest) = (far.quarters, T::of(far.rest));
+            return reduce_far(x);
         }
         Self { quarters, rest }
     }
@@ -50,22 +51,40 @@ impl<T: Float> Angle<T> {
     }
 }
 
+/// 192 bits of `2 / pi`, from bit `first` of its table, which is at most the constant `most`.
+///
+/// The table moves down by each power of two in turn, so every index is a constant and needs no check.
+#[device]
+fn window_at(first: u32, most: u32) -> [u64; 3] {
+    let (mut words, mut step) = (FRAC_2_PI_BITS, 1usize << (most / 64).ilog2());
+    #[unroll]
+    while step > 0 {
+        let moves = (first / 64) & step as u32 != 0;
+        #[unroll]
+        for at in 0..(step + 3).min(words.len() - step) {
+            words[at] = select(moves, words[at + step], words[at]);
+        }
+        step /= 2;
+    }
+    let [a, b, c, d, ..] = words;
+    [
+        funnel_shl(a, b, first),
+        funnel_shl(b, c, first),
+        funnel_shl(c, d, first),
+    ]
+}
+
 /// Payne and Hanek's reduction of a finite `x` above 2^16, in integers.
 ///
 /// Bits of `2 / pi` that give whole turns are skipped, and the next 192 are enough: no `f64` is
 /// within 2^-62 of a multiple of `pi / 2`.
 #[device]
-fn reduce_far(x: f64) -> Angle<f64> {
-    let significand = x.to_bits() & ((1 << 52) - 1) | 1 << 52;
-    // The table's bit that counts two quarter turns when multiplied by the last bit of `x`.
-    let first = (x.to_bits() >> 52) as u32 + 62 - (1023 + 52);
-    let at = (first / 64).min(16) as usize;
-    let (mut window, mut word) = ([0; 3], FRAC_2_PI_BITS[at]);
-    #[unroll]
-    for part in 0..3 {
-        let next = FRAC_2_PI_BITS[at + part + 1];
-        (window[part], word) = (funnel_shl(word, next, first), next);
-    }
+fn reduce_far<T: Float>(x: T) -> Angle<T> {
+    let bits = x.to_f64().to_bits();
+    let significand = bits & ((1 << 52) - 1) | 1 << 52;
+    // The table's bit `exponent + 10` counts two quarter turns when multiplied by the last of those.
+    let exponent = (bits >> 52) as u32 - 1023;
+    let window = window_at(exponent + 10, T::BIAS as u32 + 10);
     let (low, carry) = significand.carrying_mul(window[1], mul_high(significand, window[2]));
     let high = significand.wrapping_mul(window[0]).wrapping_add(carry);
 
@@ -78,7 +97,7 @@ fn reduce_far(x: f64) -> Angle<f64> {
     );
     let zeros = high.leading_zeros();
     let radians = mul_high(funnel_shl(high, low, zeros), FRAC_PI_4_BITS);
-    let rest = (radians as f64 * f64::two_to(-63 - zeros as i32)).negated_if(sign != 0);
+    let rest = T::of(radians as f64 * f64::two_to(-63 - zeros as i32)).negated_if(sign != 0);
     Angle { quarters, rest }
 }
 
