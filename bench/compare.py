@@ -15,7 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PEER_SOURCES = ROOT / "bench" / "peers"
 PEER_BUILDS = ROOT / "target" / "peers"
-PEER_TITLES = {"cub": "CUB", "thrust": "Thrust", "torch": "PyTorch"}
+PEER_TITLES = {"cub": "CUB", "thrust": "Thrust", "curand": "cuRAND", "torch": "PyTorch"}
+RATIO_TITLES = ["CUB", "cuRAND"]
 NVCC_FLAGS = ["-std=c++17", "-O3", "-arch=native", "--extended-lambda"]
 MISSING = "-"
 
@@ -100,7 +101,7 @@ def peer_command(peer: str, prebuilt: Path | None) -> list[str]:
     if peer != "torch":
         return [existing_program(prebuilt / program if prebuilt else build_if_stale(program))]
     if importlib.util.find_spec("torch") is None:
-        raise CompareError("PyTorch is not installed: install it, or pass --peers cub,thrust")
+        raise CompareError("PyTorch is not installed: install it, or leave it out of --peers")
     return [sys.executable, str(PEER_SOURCES / f"{program}.py")]
 
 
@@ -129,10 +130,10 @@ def markdown_table(header: list[str], rows: list[list[str]]) -> str:
 def comparison(reports: dict[str, Report], cases: list[str]) -> str:
     header = ["Case", *(f"{title} (us)" for title in reports)]
     rows = [[case, *(format_time(report, case) for report in reports.values())] for case in cases]
-    if "CUB" in reports:
-        header.append("CUB / warpkit")
+    for title in (title for title in RATIO_TITLES if title in reports):
+        header.append(f"{title} / warpkit")
         for case, row in zip(cases, rows, strict=True):
-            row.append(format_ratio(reports["CUB"], reports["warpkit"], case))
+            row.append(format_ratio(reports[title], reports["warpkit"], case))
     setups = [
         f"- {title} {report.version}".rstrip() + f" on {report.device}"
         for title, report in reports.items()
@@ -165,7 +166,7 @@ def parse_arguments() -> argparse.Namespace:
         "--peer-dir",
         type=Path,
         metavar="DIR",
-        help="a folder with cub_peer and thrust_peer, instead of building them with nvcc",
+        help="a folder with cub_peer and the others, instead of building them with nvcc",
     )
     return parser.parse_args()
 

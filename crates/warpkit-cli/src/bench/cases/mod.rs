@@ -1,5 +1,6 @@
 //! The list of cases. Each is a function that sets up a call, times it and checks its output.
 
+mod darts;
 mod filter;
 mod map;
 mod memory;
@@ -34,6 +35,7 @@ pub static CASES: &[Case] = &[
     case("add_f32_2^28", 1 << 28, map::add),
     case("scan_u8_2^28", 1 << 28, scan::integers::<u8>),
     case("scan_u64_2^28", 1 << 28, scan::integers::<u64>),
+    case("darts_philox_1e9", 1_000_000_000, darts::quarter_circle),
 ];
 
 pub struct Case {
@@ -105,8 +107,9 @@ mod tests {
             match case
                 .name
                 .split('_')
-                .find(|part| ["u8", "u32", "u64", "f32"].contains(part))
+                .find(|part| ["u8", "u32", "u64", "f32", "darts"].contains(part))
             {
+                Some("darts") => bench.inputs.corrupt(1, u64::MAX),
                 Some("u8") => bench.inputs.corrupt(LEN, u8::MAX),
                 Some("u64") => bench.inputs.corrupt(LEN, u64::MAX),
                 Some("f32") => bench.inputs.corrupt(LEN, 100.0f32),
