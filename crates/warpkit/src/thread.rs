@@ -4,7 +4,7 @@
 //! folds it away and only the operator is left.
 
 use crate::{
-    Combine, Value, device,
+    Combine, Unary, Value, device,
     lang::raw::{payload, present, select},
 };
 
@@ -66,4 +66,14 @@ pub fn sweep_down<T: Value>(items: &mut [Option<T>], carry: Option<T>, op: impl 
         };
         items[last] = merge(before, items[last], op);
     }
+}
+
+/// The first index from `low` on for which `holds` does not, or `high`. It holds for a leading part.
+#[device]
+pub fn partition_point(mut low: u32, mut high: u32, holds: impl Unary<u32, Output = bool>) -> u32 {
+    while low < high {
+        let middle = low + (high - low) / 2;
+        (low, high) = select(holds(middle), (middle + 1, high), (low, middle));
+    }
+    low
 }

@@ -1,7 +1,9 @@
 //! Which positions of a tile a thread handles.
 
 use crate::{
-    Value, device,
+    Value,
+    block::Layout,
+    device,
     device::Arguments,
     lang::{Argument, raw::payload},
     tuning::Fit,
@@ -55,14 +57,17 @@ impl TileShape {
         self.threads * self.width * self.rows
     }
 
+    fn layout(self) -> Layout {
+        Layout::rows(self.rows * self.width, self.width)
+    }
+
     pub(crate) fn warp_items(self) -> usize {
         warp::SIZE * self.width * self.rows
     }
 
     /// This thread's runs in the tile at `start`, from `row` on. `valid` is `None` in a full tile.
     pub(crate) fn runs(self, start: usize, row: u32, valid: Option<u32>) -> Runs {
-        let in_warp = (row * warp::SIZE as u32 + warp::lane() as u32) * self.width as u32;
-        let first = warp::index() as u32 * self.warp_items() as u32 + in_warp;
+        let first = self.layout().first() + row * (warp::SIZE * self.width) as u32;
         Runs {
             start,
             first,
@@ -98,7 +103,7 @@ impl Runs {
 
     /// Where item `at` lies in the tile.
     pub(crate) fn offset(self, at: usize) -> usize {
-        self.first as usize + (at / self.width() * warp::SIZE * self.width() + at % self.width())
+        self.first as usize + self.shape.layout().step(at)
     }
 
     /// Whether the tile has item `at`.

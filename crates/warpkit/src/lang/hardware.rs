@@ -1,8 +1,9 @@
 //! A thread's place in the grid, and the instructions that join it to other threads.
 
+pub use super::pointer::{is_vector_aligned, start_of};
 use super::{trace::*, *};
 use std::sync::atomic::Ordering;
-use warpkit_ir::{Instruction, Operand, Shuffle, Special, Target, Ty};
+use warpkit_ir::{Instruction, Operand, Shuffle, Special, Target, Ty, WARP};
 
 /// Declares functions that only a kernel can call.
 macro_rules! kernel_only {
@@ -46,26 +47,38 @@ kernel_only! {
         Tree::group([])
     };
 
-    /// Waits for all lanes of the warp, and lets each see what the others have written.
-    /// All must reach the same call. See [`warp`](crate::warp) for an example.
-    fn sync_warp[]() -> () = |tracer| tracer.effect(Instruction::WarpBarrier { lanes: 32 });
-
-    /// Bit `i` is set if `vote` holds in lane `i`. All lanes must reach the same call.
-    /// See [`warp`](crate::warp) for an example.
-    fn ballot[](vote: bool) -> u32 = |tracer| {
+    /// As [`sync_block`], and gives the number of threads in which `vote` holds.
+    fn count_votes[](vote: bool) -> u32 = |tracer| {
         let vote = tracer.operand(vote);
-        tracer.produce(Ty::U32, |out| Instruction::Ballot { out, vote, lanes: 32 }).into()
+        tracer.forget_scratch_use();
+        tracer.produce(Ty::U32, |out| Instruction::BlockCount { out, vote }).into()
     };
 
-    /// `value` of another lane.
-    fn shuffle[T: Value](mode: Shuffle, value: T, by: u32) -> T =
-        |tracer| tracer.shuffle(mode, value.erase(), by);
-
-    /// The wrapping sum over the warp, in one instruction. Only if [`has_hopper`].
-    fn warp_sum[](value: u32) -> u32 = |tracer| {
-        let value = tracer.operand(value);
-        tracer.produce(Ty::U32, |out| Instruction::WarpReduce { out, op: Op::Add, value }).into()
+    /// A barrier for the aligned group of `lanes`, which here and below is a constant.
+    fn sync_lanes[](lanes: usize) -> () = |tracer| {
+        let lanes = tracer.lanes(lanes);
+        tracer.effect(Instruction::WarpBarrier { lanes })
     };
+
+    /// A one for each lane of the group in which `vote` holds.
+    fn ballot[](vote: bool, lanes: usize) -> u32 = |tracer| {
+        let (vote, lanes) = (tracer.operand(vote), tracer.lanes(lanes));
+        tracer.produce(Ty::U32, |out| Instruction::Ballot { out, vote, lanes }).into()
+    };
+
+    /// A one for each lane of the group that has the same `value`.
+    fn match_word[](value: u32, lanes: usize) -> u32 = |tracer| {
+        let (value, lanes) = (tracer.operand(value), tracer.lanes(lanes));
+        tracer.produce(Ty::U32, |out| Instruction::Match { out, value, lanes }).into()
+    };
+
+    /// `value` of another lane of the group.
+    fn shuffle[T: Value](mode: Shuffle, value: T, by: u32, lanes: usize) -> T =
+        |tracer| tracer.shuffle(mode, value.erase(), by, lanes);
+
+    /// The reduction over the whole warp, if the GPU has one instruction for it, which is a constant.
+    fn warp_reduce[T: Value, O: Combine<T>](value: T, _op: O) -> Option<T> =
+        |tracer| tracer.warp_reduce(value.erase(), ops::instruction_of::<T, O>());
 
     /// Whether this kernel may use the instructions of sm_90. A constant.
     fn has_hopper[]() -> bool =
@@ -76,11 +89,10 @@ kernel_only! {
 
     /// As [`shared_ptr`], but only until the calling function returns: later calls use it again.
     /// All threads of the block must reach the same call, which may hold a barrier.
-    fn scratch[T: Element](len: usize) -> Ptr<T> = |tracer| {
-        let (len, shape) = (tracer.operand(len), T::shape());
-        let bytes = tracer.require_constant(len, "the length of shared memory").saturating_mul(shape.size);
-        Tree::pointer(tracer.borrow_scratch(bytes), shape)
-    };
+    fn scratch[T: Element](len: usize) -> Ptr<T> = |tracer| tracer.scratch(len, T::shape(), 0);
+
+    /// As [`scratch`], until the caller of the calling function returns.
+    fn scratch_for_caller[T: Element](len: usize) -> Ptr<T> = |tracer| tracer.scratch(len, T::shape(), 1);
 }
 
 /// `len` items of the block's shared memory, not yet written. `len` must be a constant. Each call
@@ -128,9 +140,60 @@ impl Tracer {
         Tree::pointer(self.builder.shared(bytes, align, self.line), shape)
     }
 
+    fn scratch(&mut self, len: Val<usize>, shape: std::rc::Rc<Shape>, calls_up: usize) -> Tree {
+        let len = self.operand(len);
+        let len = self.require_constant(len, "the length of shared memory");
+        Tree::pointer(
+            self.borrow_scratch(len.saturating_mul(shape.size), calls_up),
+            shape,
+        )
+    }
+
+    fn lanes(&mut self, lanes: Val<usize>) -> u32 {
+        let lanes = self.operand(lanes);
+        let lanes = self.require_constant(lanes, "the size of a group of lanes");
+        if !lanes.is_power_of_two() || lanes > WARP {
+            self.refuse("a group of lanes must have 1, 2, 4, 8, 16 or 32");
+            return WARP as u32;
+        }
+        lanes as u32
+    }
+
+    fn warp_reduce(&mut self, value: Val<()>, op: Option<Op>) -> Tree {
+        let (value, target) = (self.tree(value), self.builder.program().target);
+        let total = match (op, &value.numbers()[..]) {
+            // A key with fields may descend.
+            (Some(op), &[number])
+                if matches!(value, Tree::Fixed(_))
+                    && matches!(number.ty(), Ty::U32 | Ty::I32)
+                    && target >= Target::Ampere =>
+            {
+                Some(self.produce(number.ty(), |out| Instruction::WarpReduce {
+                    out,
+                    op,
+                    value: number,
+                }))
+            }
+            _ => None,
+        };
+        Tree::group([
+            Part::loose(
+                Name::Field("is_some"),
+                Operand::from(total.is_some()).into(),
+            ),
+            Part::loose(Name::Position(0), total.map_or(value, Tree::from)),
+        ])
+    }
+
     /// A constant is the same in every lane that reaches the call, so it need not move.
-    fn shuffle(&mut self, mode: Val<Shuffle>, value: Val<()>, by: Val<u32>) -> Tree {
-        let (value, by) = (self.tree(value), self.operand(by));
+    fn shuffle(
+        &mut self,
+        mode: Val<Shuffle>,
+        value: Val<()>,
+        by: Val<u32>,
+        lanes: Val<usize>,
+    ) -> Tree {
+        let (value, by, lanes) = (self.tree(value), self.operand(by), self.lanes(lanes));
         let Some(Token::Shuffle(mode)) = self.token(mode) else {
             return value;
         };
@@ -143,7 +206,7 @@ impl Tracer {
                 mode,
                 value: *word,
                 by,
-                lanes: 32,
+                lanes,
             });
         }
         let mut moved = self.numbers_in(&words, &moving).into_iter();

@@ -82,6 +82,18 @@ operators! {
     }
 }
 
+/// The instruction that an operator stands for, if it is one of these.
+pub(super) fn instruction_of<T, O>() -> Option<Op> {
+    let known = [
+        (typeid::of::<Addition<T>>(), Op::Add),
+        (typeid::of::<Minimum<T>>(), Op::Min),
+        (typeid::of::<Maximum<T>>(), Op::Max),
+    ];
+    known
+        .into_iter()
+        .find_map(|(id, op)| (id == typeid::of::<O>()).then_some(op))
+}
+
 #[inline(always)]
 fn add<T: Number>(a: T, b: T) -> T {
     a.__add(b)

@@ -1,6 +1,8 @@
 //! The one order of keys, as comparisons and as radix digits.
 
 use super::{trace::*, *};
+use crate::device;
+use std::ops::Deref;
 use warpkit_ir::{Operand, Ty};
 
 /// Whether `a` comes strictly before `b`.
@@ -14,7 +16,73 @@ pub fn key_byte<T: Value>(_key: T, _at: u32) -> u32 {
     only_in_a_kernel()
 }
 
+/// The key that no other comes after.
+pub fn greatest_key<T: Value>() -> T {
+    only_in_a_kernel()
+}
+
+/// `key` in a form whose bits are equal exactly when keys are.
+pub fn canonical<T: Value>(_key: T) -> T {
+    only_in_a_kernel()
+}
+
+/// Whether `a` and `b` are the same key.
+#[device]
+#[inline(always)]
+pub fn same_key<T: Value>(a: T, b: T) -> bool {
+    !precedes(a, b) & !precedes(b, a)
+}
+
+/// An operator that says whether two `T` are related, made by [`op!`](crate::op). Call it as a
+/// function. See [`Tile::head_flags_by`](crate::block::Tile::head_flags_by) for an example.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operator from two `{T}` to a `bool`",
+    note = "wrap a closure or a `#[device]` function in `op!(...)`"
+)]
+pub trait Relation<T>: Operator<(T, T), Output = bool> + Deref<Target: Fn(T, T) -> bool> {}
+impl<T, O: Operator<(T, T), Output = bool> + Deref<Target: Fn(T, T) -> bool>> Relation<T> for O {}
+
+/// An operator that orders two `T`, made by [`op!`](crate::op). It gives `true` if the first comes
+/// strictly before the second. See [`Tile::sort_by`](crate::block::Tile::sort_by) for an example.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operator that orders two `{T}`",
+    note = "wrap a closure or a `#[device]` function in `op!(...)`"
+)]
+pub trait Compare<T>:
+    Operator<(T, T), Output: Verdict> + Deref<Target: Fn(T, T) -> <Self as Operator<(T, T)>>::Output>
+{
+}
+impl<T, O: Operator<(T, T), Output: Verdict> + Deref<Target: Fn(T, T) -> O::Output>> Compare<T>
+    for O
+{
+}
+
+/// What a comparator can give.
+#[doc(hidden)]
+#[device]
+pub trait Verdict: Value {
+    /// Whether the first operand comes strictly before the second.
+    fn is_before(self) -> bool;
+}
+
+#[device]
+impl Verdict for bool {
+    #[inline(always)]
+    fn is_before(self) -> bool {
+        self
+    }
+}
+
 twins! {
+    pub fn greatest_key[T: Value]() -> T {
+        Val::record(|_| greatest_like(&dummy_tree::<T>()))
+    }
+
+    pub fn canonical[T: Value](key: T) -> T {
+        let key = key.erase();
+        Val::record(|tracer| tracer.tree(key).map_numbers(|number| tracer.canonical(number)))
+    }
+
     pub fn precedes[T: Value](a: T, b: T) -> bool {
         record_precedes(a.erase(), b.erase())
     }
@@ -37,6 +105,23 @@ fn fields(key: &Tree) -> Vec<(Operand, bool)> {
     let mut found = Vec::new();
     visit(key, false, &mut found);
     found
+}
+
+fn greatest_like(key: &Tree) -> Tree {
+    let extreme = |(number, descending): (Operand, bool)| {
+        let (ty, sign) = (number.ty(), 1 << (number.ty().bits() - 1));
+        let [least, greatest] = match ty {
+            // Minus infinity, and a NaN.
+            _ if ty.is_float() => {
+                let bits = [f32::NEG_INFINITY.to_bits().into(), 0, 0];
+                [warpkit_ir::evaluate(Op::Cast, Ty::F32, ty, bits), !sign]
+            }
+            _ if ty.is_signed() => [sign, !sign],
+            _ => [0, u64::MAX],
+        };
+        Operand::of(ty, if descending { least } else { greatest })
+    };
+    key.with_numbers(fields(key).into_iter().rev().map(extreme))
 }
 
 fn record_precedes(a: Val<()>, b: Val<()>) -> Val<bool> {
@@ -91,6 +176,14 @@ impl Tracer {
         let less = self.compute(Op::Not, Ty::Bool, &[at_least]);
         let is_number = self.apply(Op::Eq, Ty::Bool, &[a, a]);
         self.compute(Op::And, Ty::Bool, &[less, is_number])
+    }
+
+    fn canonical(&mut self, number: Operand) -> Operand {
+        if !number.ty().is_float() {
+            return number;
+        }
+        let bits = self.radix_bits(number);
+        self.compute(Op::Bitcast, number.ty(), &[bits])
     }
 
     /// An unsigned integer that is ordered as `number` is.

@@ -3,6 +3,7 @@
 use super::{hardware::kernel_only, trace::*, *};
 use crate::{device, device::Arguments};
 use std::{ptr, slice};
+use warpkit_ir::Ty;
 
 /// A pointer into device memory. Natively it works on memory of the CPU device.
 #[doc(hidden)]
@@ -189,6 +190,26 @@ twins! {
 }
 
 kernel_only! {
+    /// The first item of a slice that lies in memory, not in registers.
+    fn start_of[T: Element](slice: &[T]) -> Ptr<T> = |tracer| {
+        let slice = tracer.tree(slice);
+        match slice.peel() {
+            Tree::Memory(address, _) => {
+                let offset = warpkit_ir::Operand::of(address.base.ty(), address.offset.into());
+                Tree::pointer(tracer.compute(Op::Add, offset.ty(), &[address.base, offset]), T::shape())
+            }
+            _ => Tree::pointer(tracer.open(&slice.field(Name::Start)).0, T::shape()),
+        }
+    };
+
+    /// Whether `pointer` is a multiple of 16 bytes.
+    fn is_vector_aligned[T: Element](pointer: Ptr<T>) -> bool = |tracer| {
+        let address = tracer.open(&tracer.tree(pointer)).0;
+        let low = tracer.compute(Op::Cast, Ty::U32, &[address]);
+        let rest = tracer.compute(Op::And, Ty::U32, &[low, 15u32.into()]);
+        tracer.compute(Op::Eq, Ty::Bool, &[rest, 0u32.into()]).into()
+    };
+
     fn load_run[T: Value](from: Ptr<T>, places: &[T], aligned: bool) -> () =
         |tracer| tracer.move_run(from.erase(), places.erase(), aligned, true);
 

@@ -270,7 +270,6 @@ macro_rules! for_each_number {
     };
 }
 
-/// Calls a generic function for each of these types.
 /// Calls a generic function for each of some types.
 #[macro_export]
 macro_rules! for_each_type {

@@ -22,7 +22,7 @@ pub fn reduce<T: Copy>(items: &[T], op: impl Fn(T, T) -> T) -> Option<T> {
 }
 
 /// `prefix(0)` to `prefix(len)`.
-fn prefixes<T: Copy>(items: &[T], init: Option<T>, op: impl Fn(T, T) -> T) -> Vec<Option<T>> {
+pub fn prefixes<T: Copy>(items: &[T], init: Option<T>, op: impl Fn(T, T) -> T) -> Vec<Option<T>> {
     let mut levels = vec![items.iter().copied().map(Some).collect::<Vec<_>>()];
     while let Some(top) = levels.last().filter(|top| top.len() > 1) {
         levels.push(level_above(top, &op));

@@ -1,4 +1,4 @@
-//! What the library promises about faults, errors, streams, graphs and collectives, on every device under test.
+//! What the library promises about faults, errors, streams and graphs, on every device under test.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -6,7 +6,6 @@ mod common;
 mod slow;
 
 mod atomics;
-mod collectives;
 mod environment;
 mod errors;
 mod faults;

@@ -4,18 +4,20 @@
 //! Once the tile knows how many come before it, each warp writes its items out in whole lines.
 
 use crate::{
-    Result, Value, block, device,
+    Result, Value,
+    block::{self, warps::Warps},
+    device,
     device::Job,
     iter::{
         Feed, Room, Sink,
         feed::{is_heavy_with, load},
     },
     kernel,
-    lang::{hardware::shared_ptr, raw::*},
+    lang::raw::*,
     op, ops, registers,
     tile::{StagedTile, Staging, TileTree, claim_tile},
     tuning::Footprint,
-    warp::{self, butterfly::Butterfly},
+    warp,
 };
 
 pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
@@ -48,7 +50,7 @@ fn compact_tiles<F: Feed, K: Sink<F::Element>>(
     let Staging {
         shape, radix_bits, ..
     } = staging;
-    let (len, warps) = (input.positions(), block::warp_count());
+    let len = input.positions();
     // SAFETY: the feed has `len` positions, and the staging was made for it.
     let tile = unsafe { claim_tile(input, len, tree, staging) };
     if tile.valid == 0 {
@@ -68,17 +70,8 @@ fn compact_tiles<F: Feed, K: Sink<F::Element>>(
         }
     };
 
-    let counts = shared_ptr(warps);
-    // SAFETY: there is a slot for each warp.
-    let count = unsafe {
-        if warp::lane() == 0 {
-            counts.write(warp::index(), kept);
-        }
-        block::sync();
-        counts.read(warp::lane() % warps)
-    };
-    let all_warps = Butterfly::new(Some(count), warps.trailing_zeros(), ops::Add);
-    let in_tile = payload(all_warps.total) as usize;
+    let warps = Warps::gather(Some(kept), ops::Add);
+    let in_tile = payload(warps.total()) as usize;
     let before = payload(
         tree.prefixes(tile.index, Some(in_tile), Some(0), radix_bits, ops::Add)
             .0,
@@ -87,8 +80,7 @@ fn compact_tiles<F: Feed, K: Sink<F::Element>>(
         room.report(before + in_tile);
     }
 
-    let first = before
-        + warp::shuffle(payload(all_warps.before(Some(0), ops::Add)), warp::index()) as usize;
+    let first = before + payload(warps.before(Some(0), ops::Add)) as usize;
     let fitting = room.capacity.saturating_sub(first).min(kept as usize) as u32;
     let packed = tile.items.add(warp::index() * shape.warp_items());
     // Starting before the first item puts each of the warp's stores in one line.

@@ -14,14 +14,15 @@ use crate::{
         is_aligned,
     },
     kernel,
-    lang::{Element, hardware::shared_ptr, raw::select},
+    lang::{Element, hardware::shared_ptr},
     memory::SpanMut,
-    op, registers,
-    thread::{fill_hole, sweep_up},
+    op,
+    thread::fill_hole,
     tile::Board,
     warp::{
-        self,
-        butterfly::{Butterfly, LEVELS, reduce_rows},
+        self, WARP,
+        butterfly::Butterfly,
+        rows::{keep_row_total, reduce_rows},
     },
 };
 
@@ -128,12 +129,7 @@ unsafe fn warp_total<F: Feed>(
     // SAFETY: the caller's promise.
     let items = unsafe { load(input, shape.runs(start, 0, valid), shape.rows) };
     fill_holes(items, op);
-    let rows = registers(None, shape.rows);
-    #[unroll]
-    for row in 0..shape.rows {
-        rows[row] = sweep_up(&mut items[row * shape.width..(row + 1) * shape.width], op);
-    }
-    Butterfly::new(reduce_rows(rows, op), shape.rows.trailing_zeros(), op).total
+    reduce_rows(WARP, items, shape.width, op)
 }
 
 /// As [`warp_total`], with the code of one row.
@@ -153,8 +149,7 @@ unsafe fn warp_total_row_by_row<F: Feed>(
         // SAFETY: the caller's promise.
         let run = unsafe { load(input, shape.runs(start, row, Some(valid)), 1) };
         fill_holes(run, op);
-        let total = Butterfly::new(sweep_up(run, op), LEVELS, op).total;
-        own_row = select((warp::lane() % shape.rows) as u32 == row, total, own_row);
+        own_row = keep_row_total(WARP, own_row, (row, shape.rows), run, op);
     }
     Butterfly::new(fill_hole(own_row, op), shape.rows.trailing_zeros(), op).total
 }

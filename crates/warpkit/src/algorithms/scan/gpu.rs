@@ -5,20 +5,23 @@
 
 use super::Mode;
 use crate::{
-    Combine, Result, Value, block, device,
+    Combine, Result, Value,
+    block::{self, warps::Warps},
+    device,
     device::Job,
     iter::{
         Feed, Room, Sink, TileShape,
         feed::{fill_holes, is_heavy_with, load, payloads},
     },
     kernel,
-    lang::{hardware::shared_ptr, raw::*},
+    lang::raw::*,
     op, registers,
-    thread::{fill_hole, merge, sweep_down, sweep_up},
+    thread::{fill_hole, sweep_up},
     tile::{StagedTile, Staging, TileTree, claim_tile},
     warp::{
-        self,
-        butterfly::{Butterfly, LEVELS, after, reduce_rows},
+        self, WARP,
+        butterfly::Butterfly,
+        rows::{keep_row_total, row_totals, scan_row},
     },
 };
 
@@ -176,40 +179,33 @@ unsafe fn operands_of<'a, T: Value>(
 /// # Safety
 /// The tile has been staged.
 #[device]
-unsafe fn row_totals<T: Value>(
+unsafe fn total_of_own_row<T: Value>(
     tile: StagedTile<T>,
     operands: Option<u32>,
     op: impl Combine<T>,
 ) -> Option<T> {
-    let totals = registers(
-        None,
-        if operands.is_none() {
-            tile.shape.rows
-        } else {
-            1
-        },
-    );
-    let mut mine = None;
-    let mut row = 0;
-    loop {
-        #[unroll]
-        for next in 0..totals.len() {
+    let rows = tile.shape.rows;
+    if operands.is_some() {
+        let mut kept = None;
+        for row in 0..rows as u32 {
             // SAFETY: the caller's promise.
-            totals[next] = sweep_up(
-                unsafe { operands_of(tile, row + next as u32, operands) },
+            kept = keep_row_total(
+                WARP,
+                kept,
+                (row, rows),
+                unsafe { operands_of(tile, row, operands) },
                 op,
             );
         }
-        let total = reduce_rows(totals, op);
-        if totals.len() == tile.shape.rows {
-            return total;
-        }
-        mine = select((warp::lane() % tile.shape.rows) as u32 == row, total, mine);
-        row += 1;
-        if row == tile.shape.rows as u32 {
-            return mine;
-        }
+        return kept;
     }
+    let runs = registers(None, rows);
+    #[unroll]
+    for row in 0..rows {
+        // SAFETY: the caller's promise.
+        runs[row] = sweep_up(unsafe { operands_of(tile, row as u32, None) }, op);
+    }
+    row_totals(WARP, runs, op)
 }
 
 /// A tile with a count of its `operands` may have holes. Few tiles do, so their code goes row by
@@ -227,43 +223,27 @@ unsafe fn scan_staged<T: Value, K: Sink<T>, O: Combine<T>>(
     tree: TileTree<T>,
     plan: Plan,
 ) {
-    let (shape, mode, warps) = (tile.shape, plan.mode, block::warp_count());
+    let (shape, mode) = (tile.shape, plan.mode);
     // SAFETY: the caller's promise.
     let (row_total, row_levels) = (
-        unsafe { row_totals(tile, operands, op) },
+        unsafe { total_of_own_row(tile, operands, op) },
         shape.rows.trailing_zeros(),
     );
     let own_total = Butterfly::new(row_total, row_levels, op).total;
 
-    let warp_totals = shared_ptr(warps);
-    // SAFETY: there is a slot for each warp.
-    let warp_total = unsafe {
-        if warp::lane() == 0 {
-            warp_totals.write(warp::index(), payload(own_total));
-        }
-        block::sync();
-        warp_totals.read(warp::lane() % warps)
-    };
-    let reaches = op!(|offset: usize| operands.is_none() | ((offset as u32) < payload(operands)));
-    let warp_total = present(
-        reaches(warp::lane() % warps * shape.warp_items()),
-        warp_total,
-    );
-    let all_warps = Butterfly::new(warp_total, warps.trailing_zeros(), op);
-
-    let total = present(reaches(shape.items() - 1), payload(all_warps.total));
+    let warps = Warps::gather(own_total, op);
+    let is_whole = operands.is_none() | (payload(operands) == shape.items() as u32);
+    let total = present(is_whole, payload(warps.total()));
     let (tile_before, tile_after) =
         tree.prefixes(tile.index, total, init, plan.staging.radix_bits, op);
     let tile_before = present(
         operands.is_none() | tile_before.is_some(),
         payload(tile_before),
     );
-    let before = all_warps.before(tile_before, op);
-    let (warp_before, warp_after) =
-        warp::shuffle((before, after(before, warps, tile_after)), warp::index());
+    let (warp_before, warp_after) = warps.around(tile_before, tile_after, op);
     // Exchanging the rows' totals again is cheaper than keeping them in registers through the wait.
-    let row_before = Butterfly::new(row_total, row_levels, op).before(warp_before, op);
-    let row_after = after(row_before, shape.rows, warp_after);
+    let (row_before, row_after) =
+        Butterfly::new(row_total, row_levels, op).around(warp_before, warp_after, op);
 
     // A row's shuffles take registers too, and more of them for wide items, whose runs are short.
     let batch_rows = batch_rows(shape, if operands.is_none() { shape.width } else { 1 });
@@ -272,14 +252,14 @@ unsafe fn scan_staged<T: Value, K: Sink<T>, O: Combine<T>>(
         #[unroll]
         for in_batch in 0..batch_rows {
             let row = batch * batch_rows as u32 + in_batch as u32;
-            let (start, end) = warp::shuffle((row_before, row_after), row as usize);
+            let prefixes = warp::shuffle((row_before, row_after), row as usize);
             // SAFETY: the caller's promise.
             let run = unsafe { operands_of(tile, row, operands) };
             scan_row(
+                Butterfly::over(WARP, sweep_up(run, op), op),
                 run,
-                start,
-                end,
-                mode,
+                prefixes,
+                mode.inclusive,
                 op,
                 &mut results[in_batch * shape.width..(in_batch + 1) * shape.width],
             );
@@ -300,32 +280,5 @@ unsafe fn scan_staged<T: Value, K: Sink<T>, O: Combine<T>>(
                 sink.put_runs(tile.runs(batch * batch_rows as u32, false), results);
             }
         }
-    }
-}
-
-/// Scans one row across the warp, given the prefixes at its `start` and at its `end`.
-#[device]
-fn scan_row<T: Value, O: Combine<T>>(
-    run: &mut [Option<T>],
-    start: Option<T>,
-    end: Option<T>,
-    mode: Mode,
-    op: O,
-    out: &mut [T],
-) {
-    let (last, total) = (run.len() - 1, sweep_up(run, op));
-    let before = Butterfly::new(total, LEVELS, op).before(start, op);
-    sweep_down(&mut run[..last], before, op);
-    if !mode.inclusive {
-        out[0] = payload(before);
-    } else if O::__ANY_ORDER {
-        out[last] = payload(merge(before, total, op));
-    } else {
-        // The end of a run is the start of the next, and must be grouped as that is.
-        out[last] = payload(after(before, warp::SIZE, end));
-    }
-    #[unroll]
-    for at in 0..last {
-        out[at + !mode.inclusive as usize] = payload(run[at]);
     }
 }

@@ -6,10 +6,12 @@
 
 use super::gpu::BINS;
 use crate::{
-    Atomic, Item, Value, block, device, grid, kernel,
+    Atomic, Item, Value,
+    block::{self, Layout, ranking::Ranking, team::BLOCK},
+    device, grid, kernel,
     lang::{Ptr, hardware::shared_ptr, order::key_byte, raw::*},
     memory::{Span, SpanMut},
-    op, ops, registers, warp,
+    op, registers, warp,
 };
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -82,45 +84,32 @@ pub(super) fn radix_pass<K: Item, V: Item>(
     #[constant] per_thread: usize,
 ) {
     let me = block::thread_index();
-    let counts = shared_ptr::<u32>(block::warp_count() * BINS);
-    let warp_counts = counts.add(warp::index() * BINS);
+    let counts = shared_ptr(Ranking::room(BLOCK, BINS.trailing_zeros()));
 
     // SAFETY: the tables have a row for each warp or tile, and an entry for each bin. The tile lies
     // within the portion, ranks are a permutation of it, and each bin's items fit after its base.
     unsafe {
-        #[unroll]
-        for part in 0..BINS / warp::SIZE {
-            warp_counts.write(part * warp::SIZE + warp::lane(), 0);
-        }
+        let ranking = Ranking::new(BLOCK, BINS.trailing_zeros(), counts);
         let tile = Tile::<K, V>::claim(portion, turns, per_thread);
         let keys = tile.load(from.keys.start, per_thread);
 
         // Counting before ranking lets later tiles see the counts long before they need them.
         #[unroll]
         for at in 0..per_thread {
-            let bin = tile.bin(keys[at], at, portion.digit) as usize;
-            warp_counts
-                .cast::<Atomic<u32>>()
-                .get(bin)
-                .fetch_add(1, Relaxed);
+            ranking.count(tile.bin(keys[at], at, portion.digit));
         }
-        block::sync();
-        let mut in_bin = 0;
+        let totals = ranking.totals();
+        let in_bin = totals[0] - select(me == BINS - 1, tile.items() as u32 - tile.valid, 0);
         if me < BINS {
-            #[unroll]
-            for warp in 0..block::warp_count() {
-                in_bin += counts.read(warp * BINS + me);
-            }
-            in_bin -= select(me == BINS - 1, tile.items() as u32 - tile.valid, 0);
             let what = select(tile.index == 0, ALL_TILES_SO_FAR, OWN_TILE);
             post(status, tile.index, portion, what, in_bin);
         }
-        let bin_start = counts_to_offsets(counts, in_bin);
+        let bin_start = ranking.open(totals)[0];
 
         let ranks = registers(0, per_thread);
         #[unroll]
         for at in 0..per_thread {
-            ranks[at] = take_rank(tile.bin(keys[at], at, portion.digit), warp_counts.cast());
+            ranks[at] = ranking.take(tile.bin(keys[at], at, portion.digit));
             tile.keys.write(ranks[at] as usize, keys[at]);
         }
 
@@ -200,8 +189,8 @@ impl<K: Item, V: Item> Tile<K, V> {
     /// Where this thread's item `at` lies in the tile. A warp's items are consecutive, and ranking
     /// them lane by lane and then item by item keeps their order.
     fn offset(self, at: usize) -> u32 {
-        (warp::index() * warp::SIZE * self.per_thread + warp::lane()) as u32
-            + (at * warp::SIZE) as u32
+        let layout = Layout::warp_striped(self.per_thread);
+        layout.first() + layout.step(at) as u32
     }
 
     /// The bin of this thread's item `at`. Past the tile's end, items are the last of the last bin.
@@ -270,57 +259,6 @@ impl<K: Item, V: Item> Tile<K, V> {
             }
         }
     }
-}
-
-/// Turns each warp's count of each bin into the offset in the ordered tile where those items start,
-/// and returns the offset of this thread's bin. All threads call this, and it ends in a barrier.
-///
-/// # Safety
-/// `counts` has a row for each warp.
-#[device]
-unsafe fn counts_to_offsets(counts: Ptr<u32>, in_bin: u32) -> u32 {
-    let bin_start = block::exclusive_scan(in_bin, 0, ops::Add);
-    if block::thread_index() < BINS {
-        let mut start = bin_start;
-        #[unroll]
-        for warp in 0..block::warp_count() {
-            let cell = counts.add(warp * BINS + block::thread_index());
-            // SAFETY: the caller's promise.
-            unsafe {
-                let count = cell.read(0);
-                cell.write(0, start);
-                start += count;
-            }
-        }
-    }
-    block::sync();
-    bin_start
-}
-
-/// Takes the next offset of each lane's `bin`, in lane order.
-///
-/// # Safety
-/// `offsets` has an entry for each bin.
-#[device]
-unsafe fn take_rank(bin: u32, offsets: Ptr<Atomic<u32>>) -> u32 {
-    // A vote on each bit finds the lanes with the same bin, faster than the match instruction does.
-    let mut peers = u32::MAX;
-    #[unroll]
-    for bit in 0..BINS.trailing_zeros() {
-        let set = bin & (1 << bit) != 0;
-        let votes = warp::ballot(set);
-        peers &= select(set, votes, !votes);
-    }
-    let (leader, through) = (
-        31 - peers.leading_zeros(),
-        (peers << (31 - warp::lane())).count_ones(),
-    );
-    let mut earlier = 0;
-    if warp::lane() as u32 == leader {
-        // SAFETY: the caller's promise.
-        earlier = unsafe { offsets.get(bin as usize) }.fetch_add(through, Relaxed);
-    }
-    warp::shuffle(earlier, leader as usize) + through - 1
 }
 
 /// # Safety

@@ -29,11 +29,17 @@ impl Tracer {
 
     pub fn block_barrier(&mut self) {
         self.push(Instruction::BlockBarrier);
+        self.forget_scratch_use();
+    }
+
+    /// Goes with any instruction that is a block barrier.
+    pub fn forget_scratch_use(&mut self) {
         self.set_busy(0..0);
     }
 
     /// The address of `bytes` that no thread is using. All threads of the block must get here.
-    pub fn borrow_scratch(&mut self, bytes: usize) -> Operand {
+    /// The loan is to the function that is `calls_up` above this one.
+    pub fn borrow_scratch(&mut self, bytes: usize, calls_up: usize) -> Operand {
         let bytes = bytes.min(i32::MAX as usize).next_multiple_of(SCRATCH_ALIGN);
         let mut start = self.loans.last().map_or(0, |loan| loan.bytes.end);
         match self.busy() {
@@ -42,7 +48,7 @@ impl Tracer {
             Some(busy) if bytes <= SMALL && busy.end - start <= 2 * SMALL => start = busy.end,
             _ => self.block_barrier(),
         }
-        let (bytes, call) = (start..start + bytes, self.flow.depth());
+        let (bytes, call) = (start..start + bytes, self.flow.depth() - calls_up);
         let address = self.builder.scratch(bytes.clone(), self.line);
         self.loans.push(Loan { bytes, call });
         address

@@ -1,15 +1,10 @@
-//! The warp and block collectives against the sequential statement of their grouping.
+//! The warp and block collectives of one item from each thread.
 
-use crate::common::*;
+use crate::{common::*, targets};
 use warpkit::{Result, prelude::*};
 
 const BLOCK_SIZES: [usize; 8] = [1, 5, 32, 33, 96, 250, 256, 1024];
 const BLOCKS: usize = 2;
-
-/// One setup for each instruction set: tunings do not reach a user's kernel.
-fn targets() -> impl Iterator<Item = Setup> {
-    setups().into_iter().filter(|setup| !setup.tiny)
-}
 
 /// Runs the reduction and both scans of a module, in their full form if `valid` is `None`.
 macro_rules! combining_kernel {
@@ -243,6 +238,69 @@ fn a_loop_can_reuse_the_shared_memory_of_a_collective() -> Result<()> {
                     .collect();
             }
             assert_same(&values.to_vec()?, &expected, (threads, &setup));
+        }
+    }
+    Ok(())
+}
+
+#[kernel]
+fn carry_through(input: &[u32], out: &mut [[u32; 8]]) {
+    let (mine, mut carries) = (input[block::thread_index()], [7; 4]);
+    out[block::thread_index()] = [
+        warp::inclusive_scan_with(mine, &mut carries[0], op!(mix)),
+        warp::exclusive_scan_with(mine, &mut carries[1], op!(mix)),
+        carries[0],
+        carries[1],
+        block::inclusive_scan_with(mine, &mut carries[2], op!(mix)),
+        block::exclusive_scan_with(mine, &mut carries[3], op!(mix)),
+        carries[2],
+        carries[3],
+    ];
+}
+
+#[test]
+fn a_carry_starts_a_scan_and_takes_its_total() -> Result<()> {
+    for setup in targets() {
+        for threads in BLOCK_SIZES {
+            let items = samples::<u32>(threads);
+            let (x, mut out) = (setup.device.upload(&items)?, setup.device.zeros(threads)?);
+            carry_through(&x, &mut out).threads(threads).launch()?;
+            let out = out.to_vec()?;
+            for (width, first) in [(warp::SIZE, 0), (threads, 4)] {
+                for (items, out) in items.chunks(width).zip(out.chunks(width)) {
+                    let prefixes = reference::prefixes(items, Some(7), mix);
+                    let end = mix(7, reference::reduce(items, mix).unwrap());
+                    for (at, got) in out.iter().enumerate() {
+                        let expected = [prefixes[at + 1].unwrap(), prefixes[at].unwrap(), end, end];
+                        assert_eq!(
+                            got[first..first + 4],
+                            expected,
+                            "{at} of {width}, {setup:?}"
+                        );
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[kernel]
+fn vote(limit: usize, out: &mut [(usize, bool, bool)]) {
+    let below = block::thread_index() < limit;
+    out[block::thread_index()] = (block::count(below), block::any(below), block::all(below));
+}
+
+#[test]
+fn a_block_votes() -> Result<()> {
+    for setup in targets() {
+        for threads in BLOCK_SIZES {
+            let mut out = setup.device.zeros(threads)?;
+            for limit in valid_counts(threads) {
+                vote(limit, &mut out).threads(threads).launch()?;
+                let expected = (limit.min(threads), limit > 0, limit >= threads);
+                assert_eq!(out.to_vec()?, vec![expected; threads]);
+            }
         }
     }
     Ok(())

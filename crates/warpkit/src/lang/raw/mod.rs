@@ -2,6 +2,10 @@
 // Some have only a twin, since only twins call them.
 #![allow(dead_code)]
 
+mod holders;
+
+pub use holders::*;
+
 use super::{trace::*, *};
 use crate::device::Arguments;
 use std::sync::atomic;
@@ -71,6 +75,12 @@ pub fn surely(_test: bool) -> bool {
     false
 }
 
+/// Refuses the kernel with this message, unless `test` is a constant that holds.
+#[track_caller]
+pub fn require<const N: usize>(test: bool, message: &[u8; N]) {
+    assert!(test, "{}", message.escape_ascii());
+}
+
 /// Whether `work` loops or is long. A constant; `work` does not run.
 pub fn is_heavy<W: Unary<()>>(_work: W) -> bool {
     only_in_a_kernel()
@@ -124,6 +134,10 @@ twins! {
 
     pub fn surely[](test: bool) -> bool {
         constant(with(|tracer| tracer.operand(test).known() == Some(1)))
+    }
+
+    pub fn require[const N: usize](test: bool, message: &[u8; N]) -> () {
+        record_requirement(test, message.erase())
     }
 
     pub fn word_count[T: Value]() -> usize {
@@ -182,6 +196,18 @@ fn record_registers(fill: Val<()>, len: Val<usize>) -> Val<()> {
         }
         let items = std::iter::repeat_n(tracer.tree(fill), len.min(MOST_REGISTERS));
         tracer.variable(&Tree::sequence(items)).reference()
+    })
+}
+
+#[track_caller]
+fn record_requirement(test: Val<bool>, message: Val<()>) -> Val<()> {
+    Val::record(|tracer| {
+        if tracer.operand(test).known() != Some(1) {
+            let bytes = tracer.tree(message).peel().numbers().into_iter();
+            let letters = bytes.filter_map(|byte| Some(char::from(byte.known()? as u8)));
+            tracer.refuse(letters.collect::<String>());
+        }
+        Tree::group([])
     })
 }
 
