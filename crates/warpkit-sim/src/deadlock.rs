@@ -4,7 +4,7 @@
 //! ready threads ran, will do so for ever. If every resident block does, nothing can free them. A
 //! finite loop never repeats a state, however long it runs.
 
-use crate::{Finding, block::Block, execute::Machine, start_order::StartOrder};
+use crate::{Finding, cluster::Cluster, execute::Machine, start_order::StartOrder};
 use std::time::Duration;
 
 /// Steps without progress before the first attempt at a proof.
@@ -30,7 +30,7 @@ impl Watchdog {
     pub fn check<'a>(
         &mut self,
         machine: &mut Machine<'a>,
-        blocks: &mut [Block<'a>],
+        clusters: &mut [Cluster<'a>],
         order: &StartOrder,
     ) -> Result<(), Finding> {
         if machine.progress != self.progress {
@@ -46,46 +46,49 @@ impl Watchdog {
         }
         self.attempts += 1;
         for _ in 0..PAUSES {
-            for block in &mut *blocks {
-                if !repeats_itself(machine, block, quiet / STEPS_PER_ROUND)? {
+            for cluster in &mut *clusters {
+                if !repeats_itself(machine, cluster, quiet / STEPS_PER_ROUND)? {
                     return Ok(());
                 }
             }
             std::thread::sleep(PAUSE);
         }
-        Err(describe(machine, blocks, order))
+        Err(describe(machine, clusters, order))
     }
 }
 
-/// Runs `block` for up to `rounds` rounds, looking for a cycle by Brent's method.
+/// Runs `cluster` for up to `rounds` rounds, looking for a cycle by Brent's method.
 fn repeats_itself<'a>(
     machine: &mut Machine<'a>,
-    block: &mut Block<'a>,
+    cluster: &mut Cluster<'a>,
     rounds: u64,
 ) -> Result<bool, Finding> {
     let progress = machine.progress;
     let mut earlier = None;
-    block.forget_polls();
+    cluster.forget_polls();
     for round in 1..=rounds {
-        block.run_fair_round(machine)?;
-        if block.has_ended() || machine.progress != progress {
+        cluster.run_fair_round(machine)?;
+        if machine.progress != progress {
             break;
         }
-        if earlier.as_ref().is_some_and(|it| block.matches(it)) {
+        if earlier.as_deref().is_some_and(|it| cluster.matches(it)) {
             return Ok(true);
         }
         if round.is_power_of_two() {
-            earlier = Some(block.snapshot());
+            earlier = Some(cluster.snapshots());
         }
     }
     Ok(false)
 }
 
 /// Blames the lowest block, since the others commonly wait for it.
-fn describe(machine: &Machine, blocks: &[Block], order: &StartOrder) -> Finding {
-    let block = blocks.iter().min_by_key(|block| block.index);
+fn describe(machine: &Machine, clusters: &[Cluster], order: &StartOrder) -> Finding {
+    let blocks = clusters.iter().flat_map(|cluster| &cluster.blocks);
+    let block = blocks
+        .filter(|block| block.can_run())
+        .min_by_key(|block| block.index);
     let block = block.expect("a block that ends is progress");
-    let warps = || block.warps().iter();
+    let warps = || block.warps.iter();
     let poll = warps().find_map(|warp| warp.last_poll);
     let any_step = || warps().find_map(|warp| Some(warp.groups().first()?.step));
     let mut cause = format!(
@@ -93,6 +96,7 @@ fn describe(machine: &Machine, blocks: &[Block], order: &StartOrder) -> Finding 
         block.index
     );
     if let Some(waiting) = order.lowest_waiting() {
+        let waiting = waiting as usize * machine.code.cluster_blocks;
         cause += &format!("; block {waiting} cannot start until a resident block ends");
     }
     let step = poll.or_else(any_step).unwrap_or(0);

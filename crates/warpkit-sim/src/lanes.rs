@@ -20,6 +20,43 @@ impl Lanes {
         Self(1 << lane)
     }
 
+    /// The aligned group of `width` lanes, a power of two, that holds `lane`.
+    pub fn group(lane: usize, width: usize) -> Self {
+        Self(Self::first(width).0 << (lane & !(width - 1)))
+    }
+
+    /// Those that are in no group of `width` lanes with any of `absent`.
+    pub fn without_groups_of(mut self, mut absent: Self, width: usize) -> Self {
+        while !absent.is_empty() {
+            let group = Self::group(absent.lowest(), width);
+            (self, absent) = (self - group, absent - group);
+        }
+        self
+    }
+
+    /// Those for which `test` holds.
+    #[inline(always)]
+    pub fn such_that(self, test: impl Fn(usize) -> bool) -> Self {
+        let mut chosen = 0;
+        self.each(|lane| chosen |= u32::from(test(lane)) << lane);
+        Self(chosen)
+    }
+
+    /// Splits them wherever `key` changes from one to the next, and gives each part with its key.
+    #[inline(always)]
+    pub fn runs<K: PartialEq>(
+        mut self,
+        key: impl Fn(usize) -> K,
+    ) -> impl Iterator<Item = (K, Self)> {
+        std::iter::from_fn(move || {
+            let (all, first) = (self, key(self.next()?));
+            while !self.is_empty() && key(self.lowest()) == first {
+                self.next();
+            }
+            Some((first, all - self))
+        })
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }

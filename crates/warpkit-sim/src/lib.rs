@@ -3,12 +3,14 @@
 //! This crate is internal to warpkit and changes with it.
 
 mod block;
+mod cluster;
 mod deadlock;
 mod decode;
 mod execute;
 mod grid;
 mod lanes;
 mod memory;
+mod order;
 mod registers;
 mod start_order;
 mod warp;
@@ -81,13 +83,14 @@ impl Kernel {
         if let Some(finding) = &self.0.rejection {
             return Err(Failure::Finding(finding.clone()));
         }
+        let (blocks, cluster) = (launch.blocks as usize, self.0.cluster_blocks);
+        if !blocks.is_multiple_of(cluster) {
+            let cause =
+                format!("a grid of {blocks} blocks does not divide into clusters of {cluster}");
+            return Err(Failure::Finding(self.0.finding(0, cause)));
+        }
         // SAFETY: the caller vouches for the regions.
         let global = unsafe { memory::GlobalMemory::new(launch.regions) };
         Grid::new(&self.0, launch, global).run()
     }
-}
-
-/// Names a line within a cause.
-fn place(line: Line) -> String {
-    format!("{}:{}", line.file(), line.line())
 }

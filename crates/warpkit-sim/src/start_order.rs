@@ -1,4 +1,4 @@
-//! The order in which blocks start.
+//! The order in which blocks start. Where there are clusters, each counts as one block here.
 
 use fastrand::Rng;
 use std::ops::Range;

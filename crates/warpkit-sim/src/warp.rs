@@ -16,9 +16,25 @@ const POLLING_LAP: u32 = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
     Nothing,
-    Warp,
+    /// The other lanes of its groups of this many.
+    Warp(u8),
     Block,
-    Copy,
+    /// The end of a split barrier's phase.
+    Phase,
+    Cluster,
+}
+
+impl Wait {
+    /// What the instruction at which they wait is called.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nothing => "instruction",
+            Self::Warp(_) => "warp instruction",
+            Self::Block => "block barrier",
+            Self::Phase => "split barrier",
+            Self::Cluster => "cluster barrier",
+        }
+    }
 }
 
 /// Lanes that stand at the same step.
@@ -41,6 +57,12 @@ pub struct Warp {
     polled_this_lap: bool,
     /// The step that last polled memory.
     pub last_poll: Option<usize>,
+    /// The lanes whose vote holds at the block barrier that they wait at.
+    pub votes: Lanes,
+    /// The lanes that have arrived in the current phase of the cluster's barrier.
+    pub arrived: Lanes,
+    /// The lanes that arrived in its last phase, and have yet to wait.
+    pub cleared: Lanes,
 }
 
 impl Warp {
@@ -65,16 +87,26 @@ impl Warp {
     }
 
     pub fn can_run(&self) -> bool {
-        self.groups.iter().any(|group| self.is_ready(group))
+        self.groups
+            .iter()
+            .any(|group| !self.ready(group).is_empty())
     }
 
-    fn is_ready(&self, group: &Group) -> bool {
-        group.wait == Wait::Nothing || (group.wait == Wait::Warp && group.lanes == self.living)
+    /// Those of `lanes` whose group of `width` has no other living lane.
+    pub fn complete(&self, lanes: Lanes, width: u8) -> Lanes {
+        lanes.without_groups_of(self.living - lanes, width.into())
+    }
+
+    fn ready(&self, group: &Group) -> Lanes {
+        match group.wait {
+            Wait::Nothing => group.lanes,
+            Wait::Warp(width) => self.complete(group.lanes, width),
+            Wait::Block | Wait::Phase | Wait::Cluster => Lanes::NONE,
+        }
     }
 
     fn first_due(&self) -> Option<usize> {
-        let is_due =
-            |group: &Group| self.is_ready(group) && !(group.lanes - self.resting).is_empty();
+        let is_due = |group: &Group| !(self.ready(group) - self.resting).is_empty();
         self.groups.iter().position(is_due)
     }
 

@@ -116,6 +116,9 @@ fn pauses_before(instruction: &Instruction) -> bool {
     matches!(
         instruction,
         BlockBarrier
+            | BlockCount { .. }
+            | ClusterWait
+            | Match { .. }
             | WarpBarrier { .. }
             | Shuffle { .. }
             | Ballot { .. }
@@ -124,13 +127,15 @@ fn pauses_before(instruction: &Instruction) -> bool {
     )
 }
 
-/// Whether a time slice may end after this, or some lanes may go on without the others.
+/// Whether a time slice may end after this.
 fn pauses_after(instruction: &Instruction) -> bool {
     match instruction {
         Instruction::Load { access, .. } | Instruction::Store { access, .. } => {
             matches!(access, Access::Atomic(..))
         }
-        Instruction::Atomic { .. } | Instruction::BarrierWait { .. } => true,
+        Instruction::Atomic { .. }
+        | Instruction::BlockCount { .. }
+        | Instruction::BarrierArrive { .. } => true,
         _ => false,
     }
 }

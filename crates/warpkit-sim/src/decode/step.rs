@@ -3,7 +3,7 @@
 use super::RowFunction;
 use crate::registers::RowId;
 use smallvec::SmallVec;
-use warpkit_ir::{Fault, Shuffle, Special, Ty, Update};
+use warpkit_ir::{Fault, Op, Ordering, Scope, Shuffle, Space, Special, Ty, Update};
 
 /// An instruction or a block's exit.
 #[derive(Debug)]
@@ -26,19 +26,22 @@ pub enum Step {
     Load(Box<Transfer>),
     Store(Box<Transfer>),
     Atomic(Box<Atomic>),
-    Fence,
+    Fence(Atomicity),
     BlockBarrier,
-    Collective(Collective),
-    CopyBarrierInit(Pointer),
-    BulkLoad(Box<BulkLoad>),
-    BulkPrefetch {
-        from: Pointer,
-        bytes: RowId,
+    BlockCount {
+        out: RowId,
+        vote: RowId,
     },
-    CopyBarrierWait {
-        barrier: Pointer,
-        parity: RowId,
+    /// For groups of this many lanes.
+    Collective(Collective, u8),
+    Transport(Box<Transport>),
+    MapShared {
+        out: RowId,
+        address: RowId,
+        rank: RowId,
     },
+    ClusterArrive,
+    ClusterWait,
     Fault(Fault),
     Jump(usize),
     Branch {
@@ -49,7 +52,34 @@ pub enum Step {
     Return,
 }
 
-/// An instruction that waits for the whole warp.
+impl Step {
+    /// The ordering and scope of an atomic access or a fence.
+    pub fn atomicity(&self) -> Option<Atomicity> {
+        match self {
+            Self::Load(it) | Self::Store(it) => it.atomicity,
+            Self::Atomic(it) => Some(it.atomicity),
+            Self::Fence(it) => Some(*it),
+            _ => None,
+        }
+    }
+
+    /// Whether it starts a bulk copy.
+    pub fn is_bulk(&self) -> bool {
+        matches!(self, Self::Transport(it) if matches!(**it, Transport::BulkLoad(..) | Transport::BulkStore(_)))
+    }
+}
+
+/// How an atomic access or a fence relates to other threads.
+#[derive(Clone, Copy, Debug)]
+pub struct Atomicity {
+    pub ordering: Ordering,
+    /// No wider than the memory can reach, nor than the device.
+    pub scope: Scope,
+    /// Whether the memory can reach further.
+    pub is_narrow: bool,
+}
+
+/// An instruction that waits for a group of lanes.
 #[derive(Clone, Copy, Debug)]
 pub enum Collective {
     Barrier,
@@ -63,8 +93,14 @@ pub enum Collective {
         out: RowId,
         vote: RowId,
     },
-    Sum {
+    Match {
         out: RowId,
+        value: RowId,
+    },
+    Reduce {
+        out: RowId,
+        op: Op,
+        ty: Ty,
         value: RowId,
     },
 }
@@ -74,7 +110,7 @@ pub enum Collective {
 pub struct Pointer {
     pub base: RowId,
     pub offset: u32,
-    pub is_shared: bool,
+    pub space: Space,
 }
 
 /// A load or store of consecutive numbers.
@@ -84,7 +120,7 @@ pub struct Transfer {
     pub rows: SmallVec<[RowId; 4]>,
     /// The size of one number.
     pub width: usize,
-    pub is_atomic: bool,
+    pub atomicity: Option<Atomicity>,
 }
 
 /// A read-modify-write.
@@ -97,13 +133,43 @@ pub struct Atomic {
     pub value: RowId,
     /// What [`Update::SwapIf`] compares with.
     pub expected: RowId,
+    pub atomicity: Atomicity,
 }
 
-/// A copy from global to shared memory.
-#[derive(Debug)]
-pub struct BulkLoad {
+/// An instruction for copies and split barriers.
+#[derive(Clone, Copy, Debug)]
+pub enum Transport {
+    Prefetch(Pointer),
+    BulkPrefetch {
+        from: Pointer,
+        bytes: RowId,
+    },
+    AsyncLoad(Route),
+    AsyncCommit,
+    AsyncWait {
+        pending: u32,
+    },
+    /// With its barrier.
+    BulkLoad(Route, Pointer),
+    BulkStore(Route),
+    BulkStoreWait,
+    ProxyFence,
+    BarrierInit {
+        barrier: Pointer,
+        count: RowId,
+    },
+    BarrierArrive(Pointer),
+    BarrierWait {
+        barrier: Pointer,
+        parity: RowId,
+    },
+    BarrierInvalidate(Pointer),
+}
+
+/// What a copy moves.
+#[derive(Clone, Copy, Debug)]
+pub struct Route {
     pub to: Pointer,
     pub from: Pointer,
     pub bytes: RowId,
-    pub barrier: Pointer,
 }

@@ -1,15 +1,13 @@
-//! Instructions that touch memory.
+//! Loads, stores and atomics.
 
-use super::{Executor, Flow};
+use super::{Executor, Flow, races::AtomicRead};
 use crate::{
-    decode::{Atomic, BulkLoad, Pointer, Transfer},
+    decode::{Atomic, Atomicity, Pointer, Transfer},
     lanes::{Lanes, Row},
-    memory::{Admitted, Kind, Request},
-    registers::RowId,
+    memory::{Kind, Memory, Request},
+    order::{Record, Releases},
 };
-use warpkit_ir::{Op, Ty, Update, evaluate};
-
-const COPY_BARRIER_BYTES: usize = 8;
+use warpkit_ir::{Op, Space, Ty, Update, WARP, evaluate};
 
 impl Executor<'_, '_> {
     pub(super) fn load(
@@ -18,16 +16,22 @@ impl Executor<'_, '_> {
         at: usize,
         lanes: Lanes,
     ) -> Result<Flow, String> {
-        let kind = match load.is_atomic {
-            true => Kind::AtomicLoad,
-            false => Kind::Load,
-        };
+        let kind = load.atomicity.map_or(Kind::Load, |_| Kind::AtomicLoad);
         let request = self.request(kind, load.at, load.width * load.rows.len(), at, lanes);
-        let memory = self.admit(load.at, &request)?;
-        for (index, &out) in load.rows.iter().enumerate() {
-            memory.load(index, load.width, &mut self.registers[out]);
-        }
-        if !load.is_atomic {
+        self.in_each_memory(load.at, &request, |this, request| {
+            if let Some(how) = load.atomicity {
+                this.read_atomics(request, how);
+            }
+            let memory = this.admit(request)?;
+            for (index, &out) in load.rows.iter().enumerate() {
+                memory.load(index, load.width, &mut this.registers[out]);
+            }
+            if load.atomicity.is_some() {
+                this.note_atomic_reads(request);
+            }
+            Ok(())
+        })?;
+        if load.atomicity.is_none() {
             return Ok(Flow::Next);
         }
         self.warp.note_poll(at);
@@ -40,16 +44,25 @@ impl Executor<'_, '_> {
         at: usize,
         lanes: Lanes,
     ) -> Result<Flow, String> {
-        let (kind, flow) = match store.is_atomic {
-            true => (Kind::AtomicStore, Flow::NextOrPause),
-            false => (Kind::Store, Flow::Next),
+        let (kind, flow) = match store.atomicity {
+            Some(_) => (Kind::AtomicStore, Flow::NextOrPause),
+            None => (Kind::Store, Flow::Next),
         };
         let request = self.request(kind, store.at, store.width * store.rows.len(), at, lanes);
-        let memory = self.admit(store.at, &request)?;
-        for (index, &values) in store.rows.iter().enumerate() {
-            let changed = memory.store(index, store.width, &self.registers[values]);
-            *self.progress += u64::from(changed && !store.at.is_shared);
-        }
+        self.in_each_memory(store.at, &request, |this, request| {
+            let memory = this.admit(request)?;
+            for (index, &values) in store.rows.iter().enumerate() {
+                let changed = memory.store(index, store.width, &this.registers[values]);
+                *this.progress += u64::from(changed && request.memory == Memory::Global);
+            }
+            if let Some(how) = store.atomicity.filter(|_| this.code.has_releases) {
+                for lane in request.lanes {
+                    this.releases(request.memory).end(request.address(lane));
+                    this.write_atomic(request, lane, how);
+                }
+            }
+            Ok(())
+        })?;
         Ok(flow)
     }
 
@@ -60,97 +73,51 @@ impl Executor<'_, '_> {
         lanes: Lanes,
     ) -> Result<Flow, String> {
         let request = self.request(Kind::Update, atomic.at, atomic.ty.bytes(), at, lanes);
-        let memory = self.admit(atomic.at, &request)?;
         let (values, expected) = (
             self.registers[atomic.value],
             self.registers[atomic.expected],
         );
-        let changed = memory.update(
-            self.lane_order,
-            #[inline(always)]
-            |lane, old| updated(atomic, old, values.0[lane], expected.0[lane]),
-            &mut self.registers[atomic.out],
-        );
+        let mut changed = false;
+        self.in_each_memory(atomic.at, &request, |this, request| {
+            this.read_atomics(request, atomic.atomicity);
+            changed |= this.admit(request)?.update(
+                this.lane_order,
+                #[inline(always)]
+                |lane, old| updated(atomic, old, values.0[lane], expected.0[lane]),
+                &mut this.registers[atomic.out],
+            );
+            this.note_atomic_reads(request);
+            if this.code.has_releases {
+                this.pass_on(atomic, request, &expected);
+            }
+            Ok(())
+        })?;
         if !changed {
             self.warp.note_poll(at);
         }
-        *self.progress += u64::from(changed && !atomic.at.is_shared);
+        *self.progress += u64::from(changed && atomic.at.space == Space::Global);
         Ok(Flow::NextOrPause)
     }
 
-    pub(super) fn init_copy_barrier(
-        &mut self,
-        barrier: Pointer,
-        at: usize,
-        lanes: Lanes,
-    ) -> Result<(), String> {
-        let request = self.request(Kind::BarrierInit, barrier, COPY_BARRIER_BYTES, at, lanes);
-        self.shared.init_copy_barrier(&request)
-    }
-
-    /// Copies at once. That is safe to do early, since touching the bytes too soon is a finding.
-    pub(super) fn bulk_load(
-        &mut self,
-        copy: &BulkLoad,
-        at: usize,
-        lanes: Lanes,
-    ) -> Result<(), String> {
-        for lane in lanes {
-            let bytes = self.registers[copy.bytes].0[lane] as u32 as usize;
-            let request = |kind, to, bytes| self.request(kind, to, bytes, at, Lanes::only(lane));
-            let from = request(Kind::CopySource, copy.from, bytes);
-            let to = request(Kind::CopyTarget, copy.to, bytes);
-            let barrier = request(Kind::BarrierUse, copy.barrier, COPY_BARRIER_BYTES);
-            let source = self.global.admit(&from)?;
-            self.shared.start_copy(&source, &to, &barrier)?;
-        }
-        Ok(())
-    }
-
-    /// Moves nothing, but must name memory that a copy could read.
-    pub(super) fn bulk_prefetch(
-        &mut self,
-        from: Pointer,
-        bytes: RowId,
-        at: usize,
-        lanes: Lanes,
-    ) -> Result<(), String> {
-        for lane in lanes {
-            let bytes = self.registers[bytes].0[lane] as u32 as usize;
-            self.global.admit(&self.request(
-                Kind::CopySource,
-                from,
-                bytes,
-                at,
-                Lanes::only(lane),
-            ))?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn wait_for_copy(
-        &mut self,
-        barrier: Pointer,
-        parity: RowId,
-        at: usize,
-        lanes: Lanes,
-    ) -> Result<Flow, String> {
-        let request = self.request(Kind::BarrierUse, barrier, COPY_BARRIER_BYTES, at, lanes);
-        let passed = self
-            .shared
-            .wait_for_copy(&request, &self.registers[parity])?;
-        Ok(match lanes - passed {
-            Lanes::NONE => Flow::Next,
-            waiting => Flow::AwaitCopy(waiting),
-        })
-    }
-
+    /// A request with cluster addresses has yet to be [split](Self::by_block).
     #[inline(always)]
-    fn request(&self, kind: Kind, to: Pointer, bytes: usize, step: usize, lanes: Lanes) -> Request {
+    pub(super) fn request(
+        &self,
+        kind: Kind,
+        to: Pointer,
+        bytes: usize,
+        step: usize,
+        lanes: Lanes,
+    ) -> Request {
         let base = &self.registers[to.base].0;
-        let mask = if to.is_shared { Ty::U32 } else { Ty::U64 }.mask();
+        let (memory, mask) = match to.space {
+            Space::Global => (Memory::Global, u64::MAX),
+            Space::Shared | Space::Cluster => (Memory::Shared(self.rank), Ty::U32.mask()),
+            Space::Constant => (Memory::Constant, u64::MAX),
+        };
         Request {
             kind,
+            memory,
             addresses: Row::from_fn(|lane| base[lane].wrapping_add(to.offset.into()) & mask),
             bytes,
             lanes,
@@ -159,10 +126,97 @@ impl Executor<'_, '_> {
         }
     }
 
-    fn admit<'r>(&mut self, to: Pointer, request: &'r Request) -> Result<Admitted<'r>, String> {
-        match to.is_shared {
-            true => self.shared.admit(request),
-            false => self.global.admit(request),
+    #[inline(always)]
+    fn in_each_memory(
+        &mut self,
+        to: Pointer,
+        request: &Request,
+        mut work: impl FnMut(&mut Self, &Request) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let split;
+        let parts = match to.space {
+            Space::Cluster => {
+                split = self.by_block(request);
+                &split[..]
+            }
+            _ => std::slice::from_ref(request),
+        };
+        parts.iter().try_for_each(|part| work(self, part))
+    }
+
+    /// Lets the lanes learn what has been released where they read. That comes before the check for
+    /// races, since an acquire is itself ordered after the release that it reads.
+    #[inline]
+    fn read_atomics(&mut self, request: &Request, how: Atomicity) {
+        if !self.releases(request.memory).is_empty() {
+            for (address, lanes) in request.by_address() {
+                self.read_atomic(request.memory, address, lanes, how);
+            }
+        }
+    }
+
+    /// Continues the release sequences that an update has read, lane by lane as it was done.
+    fn pass_on(&mut self, atomic: &Atomic, request: &Request, expected: &Row) {
+        let (how, order) = (atomic.atomicity, self.lane_order);
+        if !how.ordering.releases() && !self.ledger.order.may_have_fenced() {
+            return;
+        }
+        for lane in (0..WARP)
+            .map(|turn| turn ^ order)
+            .filter(|&lane| request.lanes.contains(lane))
+        {
+            self.read_atomic(
+                request.memory,
+                request.address(lane),
+                Lanes::only(lane),
+                how,
+            );
+            let has_failed = matches!(atomic.update, Update::SwapIf(_))
+                && self.registers[atomic.out].0[lane] != expected.0[lane];
+            if !has_failed {
+                self.write_atomic(request, lane, how);
+            }
+        }
+    }
+
+    fn read_atomic(&mut self, memory: Memory, address: usize, lanes: Lanes, how: Atomicity) {
+        let releases = self.commons.releases(memory, self.global);
+        self.ledger.order.read_atomic(
+            (self.threads.warp, lanes),
+            (releases, address),
+            how,
+            self.code.has_acquiring_fence,
+        );
+    }
+
+    fn write_atomic(&mut self, request: &Request, lane: usize, how: Atomicity) {
+        let place = (
+            self.commons.releases(request.memory, self.global),
+            request.address(lane),
+        );
+        self.ledger.order.write_atomic(
+            (self.threads.warp, lane),
+            place,
+            how,
+            &self.code.scopes,
+            self.times,
+        );
+    }
+
+    pub(super) fn releases(&mut self, memory: Memory) -> &mut Releases {
+        self.commons.releases(memory, self.global)
+    }
+
+    fn note_atomic_reads(&mut self, request: &Request) {
+        let now = self.ledger.order.now();
+        for lane in request.lanes {
+            let thread = self.threads.index(lane);
+            self.ledger.atomic_reads[thread] = Some(AtomicRead {
+                record: Record::new(now, thread, request.step),
+                memory: request.memory,
+                address: request.address(lane),
+                bytes: request.bytes as u8,
+            });
         }
     }
 }
@@ -182,6 +236,7 @@ fn updated(atomic: &Atomic, old: u64, value: u64, expected: u64) -> u64 {
         };
     }
     match atomic.update {
+        Update::Add if atomic.ty.is_float() => float_sum(atomic, old, value),
         Update::Add => apply!(Add),
         Update::Min => apply!(Min),
         Update::Max => apply!(Max),
@@ -194,4 +249,19 @@ fn updated(atomic: &Atomic, old: u64, value: u64, expected: u64) -> u64 {
         Update::Cycle if old >= value => 0,
         Update::Cycle => old + 1,
     }
+}
+
+/// The units that add in global memory have no subnormal `F32`.
+fn float_sum(atomic: &Atomic, old: u64, value: u64) -> u64 {
+    let flushes = atomic.ty == Ty::F32 && atomic.at.space == Space::Global;
+    let flushed = |bits: u64| match flushes && f32::from_bits(bits as u32).is_subnormal() {
+        true => bits & u64::from((-0f32).to_bits()),
+        false => bits,
+    };
+    flushed(evaluate(
+        Op::Add,
+        atomic.ty,
+        atomic.ty,
+        [flushed(old), flushed(value), 0],
+    ))
 }

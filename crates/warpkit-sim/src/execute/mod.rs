@@ -1,17 +1,24 @@
 //! The interpreter: runs one warp for one time slice.
 
 mod access;
+mod cluster;
 mod collective;
+mod copies;
+mod races;
 
 use crate::{
     Finding, Launch,
+    cluster::Commons,
     decode::{Code, Step},
     lanes::{Lanes, Row},
-    memory::{GlobalMemory, SHARED_BASE, SharedMemory, Threads},
+    memory::{GlobalMemory, SHARED_BASE, Threads},
+    order::{Order, Times},
     registers::{Registers, RowId},
     warp::{Group, Lap, Wait, Warp},
 };
+use copies::Flights;
 use fastrand::Rng;
+use races::AtomicRead;
 use std::sync::atomic::{Ordering, fence};
 use warpkit_ir::{Fault, Special, WARP};
 
@@ -20,13 +27,14 @@ pub struct Machine<'a> {
     pub code: &'a Code,
     launch: &'a Launch<'a>,
     global: GlobalMemory<'a>,
+    pub times: Times,
     common: Vec<Row>,
     /// Lanes update an atomic in the order of `lane ^ lane_order`, since a GPU promises none.
     lane_order: usize,
     pub fault: Option<Fault>,
     /// Steps run so far.
     pub clock: u64,
-    /// Grows whenever global memory changes, a copy starts or a block ends.
+    /// Grows whenever global memory changes or a block ends.
     pub progress: u64,
 }
 
@@ -41,12 +49,38 @@ impl<'a> Machine<'a> {
             code,
             launch,
             global,
+            times: Times::new(),
             common: code.common.clone(),
             lane_order: rng.usize(..WARP),
             fault: None,
             clock: 0,
             progress: 0,
         }
+    }
+}
+
+/// What the checks remember of a block's threads. It has no effect on what they do.
+pub struct Ledger {
+    pub order: Order,
+    /// By warp.
+    flights: Vec<Flights>,
+    /// Each thread's last, to explain a race by.
+    atomic_reads: Vec<Option<AtomicRead>>,
+}
+
+impl Ledger {
+    pub fn new(code: &Code) -> Self {
+        let warps = code.threads.div_ceil(WARP);
+        Self {
+            order: Order::new(warps, code.cluster_blocks),
+            flights: vec![Flights::default(); warps],
+            atomic_reads: vec![None; code.threads],
+        }
+    }
+
+    /// The step of a copy that its thread has not waited for.
+    pub fn find_unawaited(&self) -> Option<usize> {
+        self.flights.iter().find_map(Flights::oldest_step)
     }
 }
 
@@ -63,8 +97,12 @@ pub enum Stop {
 pub struct Executor<'run, 'a> {
     code: &'a Code,
     launch: &'a Launch<'a>,
-    global: &'run GlobalMemory<'a>,
-    shared: &'run mut SharedMemory<'a>,
+    global: &'run mut GlobalMemory<'a>,
+    times: &'run mut Times,
+    commons: &'run mut Commons,
+    ledger: &'run mut Ledger,
+    /// The block's index in its cluster.
+    rank: u8,
     registers: Registers<'run>,
     warp: &'run mut Warp,
     threads: Threads,
@@ -77,7 +115,8 @@ pub struct Executor<'run, 'a> {
 impl<'run, 'a> Executor<'run, 'a> {
     pub fn new(
         machine: &'run mut Machine<'a>,
-        shared: &'run mut SharedMemory<'a>,
+        commons: &'run mut Commons,
+        ledger: &'run mut Ledger,
         warp: &'run mut Warp,
         private: &'run mut [Row],
         threads: Threads,
@@ -85,8 +124,11 @@ impl<'run, 'a> Executor<'run, 'a> {
         Self {
             code: machine.code,
             launch: machine.launch,
-            global: &machine.global,
-            shared,
+            global: &mut machine.global,
+            times: &mut machine.times,
+            rank: (threads.block - commons.shared[0].block) as u8,
+            commons,
+            ledger,
             registers: Registers::new(&mut machine.common, private),
             warp,
             threads,
@@ -113,9 +155,9 @@ impl<'run, 'a> Executor<'run, 'a> {
     /// Runs `group` until it ends or is parked. It may be parked only where `decode::liveness`
     /// expects a pause, because the common bank does not survive one.
     fn run_group(&mut self, group: Group, deadline: u64) -> Result<Stop, Finding> {
-        let (code, mut at, lanes) = (self.code, group.step, group.lanes);
-        let only = (lanes != self.warp.living()).then_some(lanes);
-        let rival_step = self.warp.rival_step();
+        let (code, mut at, mut lanes) = (self.code, group.step, group.lanes);
+        let mut only = (lanes != self.warp.living()).then_some(lanes);
+        let mut rival_step = self.warp.rival_step();
         let wait = loop {
             let end = run_arithmetic(&code.steps, at, &mut self.registers, only);
             *self.clock += (end - at) as u64 + 1;
@@ -146,12 +188,12 @@ impl<'run, 'a> Executor<'run, 'a> {
                     };
                     return Ok(Stop::Paused);
                 }
-                Flow::Wait(wait) => break wait,
-                Flow::AwaitCopy(waiting) if waiting == lanes => break Wait::Copy,
-                Flow::AwaitCopy(waiting) => {
-                    self.warp.park(at, waiting, Wait::Copy);
-                    self.warp.park(at + 1, lanes - waiting, Wait::Nothing);
-                    return Ok(Stop::Paused);
+                Flow::Wait(_, waiting) if waiting.is_empty() => at += 1,
+                Flow::Wait(wait, waiting) if waiting == lanes => break wait,
+                Flow::Wait(wait, waiting) => {
+                    self.warp.park(at, waiting, wait);
+                    (at, lanes) = (at + 1, lanes - waiting);
+                    (only, rival_step) = (Some(lanes), self.warp.rival_step());
                 }
                 Flow::End => {
                     self.warp.end(lanes);
@@ -192,16 +234,31 @@ impl<'run, 'a> Executor<'run, 'a> {
             Step::Load(ref load) => return self.load(load, at, lanes),
             Step::Store(ref store) => return self.store(store, at, lanes),
             Step::Atomic(ref atomic) => return self.atomic(atomic, at, lanes),
-            Step::Fence => fence(Ordering::SeqCst),
-            Step::BlockBarrier => return Ok(Flow::Wait(Wait::Block)),
-            Step::Collective(_) if only.is_some() => return Ok(Flow::Wait(Wait::Warp)),
-            Step::Collective(collective) => self.collective(collective, lanes),
-            Step::CopyBarrierInit(barrier) => self.init_copy_barrier(barrier, at, lanes)?,
-            Step::BulkLoad(ref copy) => self.bulk_load(copy, at, lanes)?,
-            Step::BulkPrefetch { from, bytes } => self.bulk_prefetch(from, bytes, at, lanes)?,
-            Step::CopyBarrierWait { barrier, parity } => {
-                return self.wait_for_copy(barrier, parity, at, lanes);
+            Step::Fence(how) => {
+                fence(Ordering::SeqCst);
+                self.ledger
+                    .order
+                    .fence(self.threads.warp, lanes, how, self.times);
             }
+            Step::BlockBarrier => return Ok(Flow::Wait(Wait::Block, lanes)),
+            Step::BlockCount { vote, .. } => {
+                self.warp.votes |= self.registers[vote].votes() & lanes;
+                return Ok(Flow::Wait(Wait::Block, lanes));
+            }
+            Step::Collective(collective, width) => {
+                let complete = self.warp.complete(lanes, width);
+                if !complete.is_empty() {
+                    self.collective(collective, complete, width.into());
+                }
+                return Ok(Flow::Wait(Wait::Warp(width), lanes - complete));
+            }
+            Step::Transport(ref transport) => return self.transport(transport, at, lanes),
+            Step::MapShared { out, address, rank } => {
+                let addresses = self.map_shared(address, rank, lanes)?;
+                self.registers.assign(out, &addresses, only);
+            }
+            Step::ClusterArrive => self.arrive_at_cluster(lanes)?,
+            Step::ClusterWait => return self.wait_for_cluster(lanes),
             Step::Fault(fault) => *self.fault = self.fault.or(Some(fault)),
             Step::Jump(to) => return Ok(Flow::Jump(to)),
             Step::Branch { test, yes, no } => {
@@ -221,7 +278,7 @@ impl<'run, 'a> Executor<'run, 'a> {
             Special::Thread => Row::from_fn(|lane| self.threads.index(lane) as u64),
             Special::Block => Row::splat(self.threads.block.into()),
             Special::Blocks => Row::splat(self.launch.blocks.into()),
-            Special::ClusterRank => Row::ZERO,
+            Special::ClusterRank => Row::splat(self.rank.into()),
             Special::SharedBase => Row::splat(SHARED_BASE as u64),
         };
         self.registers.assign(out, &values, only);
@@ -257,9 +314,7 @@ enum Flow {
     NextOrPause,
     Jump(usize),
     Split([(usize, Lanes); 2]),
-    /// They stay at this step.
-    Wait(Wait),
-    /// These stay at this step, and any others go on.
-    AwaitCopy(Lanes),
+    /// These stay at this step, and any others have done it and go on.
+    Wait(Wait, Lanes),
     End,
 }

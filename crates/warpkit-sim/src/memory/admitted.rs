@@ -42,7 +42,8 @@ impl<'r> Admitted<'r> {
     }
 
     /// # Safety
-    /// As for [`Self::global`] once `origin` is added, and no other host thread has the bytes.
+    /// As for [`Self::global`] once `origin` is added, and no other host thread writes the bytes, or
+    /// reads those that the request writes.
     pub(super) unsafe fn shared(request: &'r Request, origin: usize) -> Self {
         Self {
             request,
@@ -70,13 +71,15 @@ impl<'r> Admitted<'r> {
         }
     }
 
-    /// Copies the bytes of one lane's request to those of `target`, which lie in another memory.
-    pub(super) fn copy_to(&self, target: &Admitted) {
-        let (lane, bytes) = (self.request.lanes.lowest(), self.request.bytes);
+    /// Copies each lane's bytes to its bytes of `target`, which lie in another memory.
+    pub fn copy_to(&self, target: &Admitted) {
+        let (lanes, bytes) = (self.request.lanes, self.request.bytes);
         assert!(target.request.kind.writes() && target.request.bytes == bytes);
-        assert!(target.request.lanes.contains(lane));
-        // SAFETY: both ranges were admitted, the second for writing.
-        unsafe { ptr::copy(self.pointer::<u8>(lane), target.pointer(lane), bytes) }
+        assert!(target.request.lanes == lanes);
+        for lane in lanes {
+            // SAFETY: both ranges were admitted, the second for writing.
+            unsafe { ptr::copy(self.pointer::<u8>(lane), target.pointer(lane), bytes) }
+        }
     }
 
     #[inline(always)]

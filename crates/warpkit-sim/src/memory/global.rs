@@ -1,22 +1,28 @@
 //! Checks accesses to global memory against the launch's regions.
 
-use super::{Admitted, Request};
-use crate::Region;
+use super::{Admitted, Request, pages::Pages};
+use crate::{Region, order::Releases};
 use std::ops::Range;
 
 /// The regions of a launch.
 pub struct GlobalMemory<'a> {
     regions: &'a [Region<'a>],
+    pub pages: Pages,
+    pub releases: Releases,
 }
 
 impl<'a> GlobalMemory<'a> {
     /// # Safety
     /// As for [`Kernel::run`](crate::Kernel::run), for as long as the result is in use.
     pub unsafe fn new(regions: &'a [Region<'a>]) -> Self {
-        Self { regions }
+        Self {
+            regions,
+            pages: Pages::new(regions),
+            releases: Releases::default(),
+        }
     }
 
-    /// Checks and records an access. Every access to global memory comes through here.
+    /// Checks all but races, and notes what is written. Every access to global memory comes through here.
     pub fn admit<'r>(&self, request: &'r Request) -> Result<Admitted<'r>, String> {
         // Most accesses pass in a few stretches. One that does not may still span two regions.
         if !self.admit_stretches(request) {
@@ -73,8 +79,9 @@ impl<'a> GlobalMemory<'a> {
         regions.filter(|region| region.start <= bytes.start && bytes.end <= region.end())
     }
 
+    /// Says who does what where.
     #[cold]
-    fn explain(&self, request: &Request, lane: usize) -> String {
+    pub fn describe(&self, request: &Request, lane: usize) -> String {
         let bytes = request.range(lane);
         let distance = |region: &&Region| {
             let before = region.start.saturating_sub(bytes.start);
@@ -89,7 +96,12 @@ impl<'a> GlobalMemory<'a> {
             ),
             None => format!("at global address {:#x}", bytes.start),
         };
-        let access = format!("{} {location}", request.describe(lane));
+        format!("{} {location}", request.describe(lane))
+    }
+
+    #[cold]
+    fn explain(&self, request: &Request, lane: usize) -> String {
+        let (access, bytes) = (self.describe(request, lane), request.range(lane));
         let around = || self.regions_around(&bytes);
         if !request.is_aligned(lane) {
             request.misaligned(&access)

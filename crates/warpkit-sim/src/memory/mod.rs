@@ -1,20 +1,25 @@
-//! Global and shared memory, and the checks on every access to them.
+//! Global, shared and constant memory, and the checks on every access to them.
 //!
 //! An instruction describes its access as a [`Request`]. A memory checks that and gives back an
-//! [`Admitted`], which is the only way to move bytes.
+//! [`Admitted`], which is the only way to move bytes. Races are found in the memory's [`Shadow`].
 
 mod admitted;
+mod barriers;
 mod cells;
-mod copies;
+mod constant;
 mod global;
-mod races;
+mod pages;
 mod request;
+mod shadow;
 mod shared;
 mod written;
 
 pub use admitted::Admitted;
+pub use barriers::{BARRIER_BYTES, SplitBarriers};
+pub use cells::Footprint;
+pub use constant::ConstantMemory;
 pub use global::GlobalMemory;
-pub use races::MAX_STEPS;
-pub use request::{Kind, Request, Threads};
+pub use request::{Kind, Memory, Request, Threads};
+pub use shadow::{Class, Conflict, Race, Shadow, Viewpoint};
 pub use shared::{SHARED_BASE, SharedMemory};
 pub use written::Written;

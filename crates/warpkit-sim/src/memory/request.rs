@@ -16,28 +16,47 @@ pub enum Kind {
     AtomicStore,
     /// An atomic read-modify-write.
     Update,
-    CopySource,
-    CopyTarget,
+    AsyncSource,
+    AsyncTarget,
+    BulkSource,
+    BulkTarget,
+    Prefetch,
     BarrierInit,
-    /// A wait on a copy barrier, or a copy that signals it.
+    /// An arrival or a wait at a split barrier.
     BarrierUse,
+    BarrierInvalidate,
 }
 
 impl Kind {
+    /// Whether the bytes must hold a value.
     pub fn reads(self) -> bool {
-        !self.writes() || self == Self::Update
+        use Kind::*;
+        matches!(self, Load | AtomicLoad | Update | AsyncSource | BulkSource)
     }
 
     pub fn writes(self) -> bool {
         use Kind::*;
         matches!(
             self,
-            Store | AtomicStore | Update | CopyTarget | BarrierInit
+            Store
+                | AtomicStore
+                | Update
+                | AsyncTarget
+                | BulkTarget
+                | BarrierInit
+                | BarrierInvalidate
         )
     }
 
     pub fn is_atomic(self) -> bool {
-        matches!(self, Self::AtomicLoad | Self::AtomicStore | Self::Update)
+        matches!(
+            self,
+            Self::AtomicLoad | Self::AtomicStore | Self::Update | Self::BarrierUse
+        )
+    }
+
+    pub fn is_bulk(self) -> bool {
+        matches!(self, Self::BulkSource | Self::BulkTarget)
     }
 
     fn verb(self) -> &'static str {
@@ -47,12 +66,25 @@ impl Kind {
             Self::AtomicLoad => "atomically reads",
             Self::AtomicStore => "atomically writes",
             Self::Update => "atomically updates",
-            Self::CopySource => "starts a bulk copy from",
-            Self::CopyTarget => "starts a bulk copy into",
-            Self::BarrierInit => "initialises a copy barrier of",
-            Self::BarrierUse => "uses a copy barrier of",
+            Self::AsyncSource => "starts an asynchronous copy from",
+            Self::AsyncTarget => "starts an asynchronous copy into",
+            Self::BulkSource => "starts a bulk copy from",
+            Self::BulkTarget => "starts a bulk copy into",
+            Self::Prefetch => "prefetches",
+            Self::BarrierInit => "initialises a split barrier of",
+            Self::BarrierUse => "uses a split barrier of",
+            Self::BarrierInvalidate => "invalidates a split barrier of",
         }
     }
+}
+
+/// The memory that a request goes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Memory {
+    Global,
+    /// That of the cluster's block of this rank.
+    Shared(u8),
+    Constant,
 }
 
 /// The threads of one warp.
@@ -67,11 +99,18 @@ impl Threads {
     pub fn index(self, lane: usize) -> usize {
         self.warp * WARP + lane
     }
+
+    /// Names a lane's thread within a cause.
+    pub fn name(self, lane: usize) -> String {
+        format!("thread {} of block {}", self.index(lane), self.block)
+    }
 }
 
 /// An access by some lanes of a warp, each at its own address.
+#[derive(Clone)]
 pub struct Request {
     pub kind: Kind,
+    pub memory: Memory,
     pub addresses: Row,
     /// How many bytes each lane touches.
     pub bytes: usize,
@@ -106,10 +145,15 @@ impl Request {
         (self.lanes == Lanes::ALL && odd_gaps == 0).then(|| self.address(0)..end)
     }
 
+    /// The lanes, in sets that each have one address.
+    pub fn by_address(&self) -> impl Iterator<Item = (usize, Lanes)> {
+        self.lanes.runs(|lane| self.address(lane))
+    }
+
     /// What the size and each address must be a multiple of.
     pub fn alignment(&self) -> usize {
         match self.kind {
-            Kind::CopySource | Kind::CopyTarget => COPY_ALIGNMENT,
+            Kind::BulkSource | Kind::BulkTarget => COPY_ALIGNMENT,
             _ => self.bytes,
         }
     }
@@ -122,10 +166,9 @@ impl Request {
     /// Says who does what to how many bytes.
     #[cold]
     pub fn describe(&self, lane: usize) -> String {
-        let (thread, block) = (self.threads.index(lane), self.threads.block);
         let (verb, bytes) = (self.kind.verb(), self.bytes);
         let plural = if bytes == 1 { "" } else { "s" };
-        format!("thread {thread} of block {block} {verb} {bytes} byte{plural}")
+        format!("{} {verb} {bytes} byte{plural}", self.threads.name(lane))
     }
 
     /// The cause of a misaligned access, which `access` describes.

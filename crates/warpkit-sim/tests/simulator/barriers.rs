@@ -72,3 +72,22 @@ fn after_a_fault_barriers_go_on_and_findings_are_dropped() {
         assert_eq!(run(&kernel, 1, too_short, seed), Err(Failure::Fault(first)));
     }
 }
+
+#[test]
+fn a_counting_barrier_counts_and_orders() {
+    let kernel = kernel(70, |k| {
+        let (output, items) = (k.global(), k.shared(280));
+        let total = k.variable(int(0));
+        k.times(int(3), |k, lap| {
+            k.in_thread(69, |k| k.set(items, lap, int(1000)));
+            let limit = k.op(Op::Mul, lap, 25u32);
+            let vote = k.op(Op::Lt, k.thread, limit);
+            let count = k.produce(Ty::U32, |out| Instruction::BlockCount { out, vote });
+            let item = k.get(items, lap);
+            k.add_to(total, count);
+            k.add_to(total, item);
+        });
+        k.set(output, k.thread, total.into());
+    });
+    gives(&kernel, 1, || [Buffer::unwritten(70)], [3075; 70]);
+}

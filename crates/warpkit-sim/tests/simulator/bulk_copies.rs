@@ -11,6 +11,7 @@ enum Bug {
     NoBarrierAfterInit,
     OnlyOneWaits,
     NoBarrierBeforeRefill,
+    NoProxyFence,
     StaleParity,
     NoCopy,
     OddSize,
@@ -56,6 +57,9 @@ fn reverse_tiles(bug: Bug) -> Kernel {
             let mirror = k.op(Op::Xor, k.thread, 63u32);
             let value = k.get(tile, mirror);
             k.set(from.base, k.thread, value);
+            if bug != Bug::NoProxyFence {
+                k.push(Instruction::ProxyFence);
+            }
             if bug != Bug::NoBarrierBeforeRefill {
                 k.barrier();
             }
@@ -80,6 +84,7 @@ fn each_bug_in_the_pipeline_is_found() {
         (Bug::NoInit, "init"),
         (Bug::NoBarrierAfterInit, "init"),
         (Bug::NoBarrierBeforeRefill, "starts a bulk copy into"),
+        (Bug::NoProxyFence, "missing proxy fence"),
         (Bug::NoCopy, "deadlock"),
         (Bug::OddSize, "misaligned"),
     ] {
@@ -139,5 +144,82 @@ fn a_block_barrier_passes_on_one_threads_wait() {
 #[test]
 fn every_copy_is_waited_for() {
     finds(&copy_then_barrier(1, false, false), "no thread waited");
-    finds(&copy_then_barrier(2, true, false), "its last bulk copy");
+    finds(&copy_then_barrier(2, true, false), "bulk copy");
+}
+
+#[test]
+fn the_source_stays_unwritten_from_the_start_of_the_launch_until_the_wait() {
+    let write_at = |moment| {
+        kernel(1, |k| {
+            let (from, tile, barrier) =
+                (Address::from(k.global()), k.shared(256), k.shared(8).into());
+            let (to, bytes, parity) = (tile.into(), int(256), int(0));
+            k.push(Instruction::BarrierInit {
+                barrier,
+                count: int(1),
+            });
+            let write = |k: &mut Writer, now| {
+                if moment == now {
+                    k.store(from.plus(252), int(0), PLAIN)
+                }
+            };
+            write(k, 0);
+            k.push(Instruction::BulkLoad {
+                to,
+                from,
+                bytes,
+                barrier,
+            });
+            write(k, 1);
+            k.push(Instruction::BarrierWait { barrier, parity });
+            write(k, 2);
+        })
+    };
+    finds(&write_at(0), "only the end of a launch orders that");
+    finds(&write_at(1), "without having waited for the bulk copy");
+    passes_in(&write_at(2), 1);
+}
+
+/// Threads fill a tile of two pages, and thread 0 stores it. Each letter of `script` is a step.
+fn store_tile(script: &str) -> Kernel {
+    kernel(64, |k| {
+        let (output, tile) = (k.global(), k.shared(8192));
+        let (to, from, bytes) = (output.into(), tile.into(), int(8192));
+        for step in script.chars() {
+            match step {
+                'w' => k.times(int(32), |k, row| {
+                    let first = k.op(Op::Mul, row, 64u32);
+                    let index = k.op(Op::Add, first, k.thread);
+                    k.set(tile, index, index);
+                }),
+                'f' => k.push(Instruction::ProxyFence),
+                'F' => k.in_thread(0, |k| k.push(Instruction::ProxyFence)),
+                '|' => k.barrier(),
+                'S' => k.in_thread(0, |k| k.push(Instruction::BulkStore { to, from, bytes })),
+                'W' => k.in_thread(0, |k| k.push(Instruction::BulkStoreWait)),
+                _ => k.in_thread(63, |k| _ = k.get(output, int(2047))),
+            }
+        }
+    })
+}
+
+#[test]
+fn a_bulk_store_follows_a_proxy_fence_and_is_waited_for() {
+    let output = || [Buffer::unwritten(2048)];
+    for script in ["wf|SW", "w|FSW", "wf|SW|rwf|SW"] {
+        gives(&store_tile(script), 1, output, 0..2048);
+    }
+    for (script, words) in [
+        ("w|SW", "missing proxy fence"),
+        ("wF|SW", "missing proxy fence"),
+        ("fw|SW", "missing proxy fence"),
+        ("wf|S", "no thread waited"),
+        ("wf|S|w|W", "without having waited for the bulk copy"),
+        ("wf|S|r|W", "without having waited for the bulk copy"),
+        ("wf|S|Wr", "race"),
+    ] {
+        for seed in SEEDS {
+            finding(run(&store_tile(script), 1, &mut output(), seed), words);
+        }
+    }
 }

@@ -129,6 +129,6 @@ fn hopper_instructions_need_a_hopper_target() {
             value,
         });
     };
-    passes(&kernel_for(Target::Hopper, 32, sum));
+    passes(&kernel_for(Target::Ampere, 32, sum));
     finds(&kernel_for(Target::Portable, 32, sum), "needs Ampere");
 }

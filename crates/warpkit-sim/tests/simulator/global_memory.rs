@@ -163,3 +163,43 @@ fn each_update_does_what_it_says() {
         gives(&kernel, 1, || [Buffer::of([6, 0])], [new, 6]);
     }
 }
+
+#[test]
+fn only_an_f32_sum_in_global_memory_flushes_subnormals() {
+    let sum = |ty: Ty, in_shared: bool, [old, value]: [u64; 2]| {
+        let kernel = kernel(1, |k| {
+            let output = k.global().into();
+            let at = if in_shared {
+                k.shared(8).into()
+            } else {
+                output
+            };
+            k.store(at, Operand::of(ty, old), PLAIN);
+            k.atomic(at, Update::Add, Operand::of(ty, value));
+            let sum = k.load(ty, at, PLAIN);
+            k.store(output, sum, PLAIN);
+        });
+        let mut buffers = [Buffer::zeros(2)];
+        run(&kernel, 1, &mut buffers, 0).unwrap();
+        buffers[0].items()[0]
+    };
+    let bits = |values: [f32; 2]| values.map(|it| it.to_bits().into());
+    assert_eq!(sum(Ty::F32, false, bits([1.5, 2.0])), 3.5f32.to_bits());
+    assert_eq!(sum(Ty::F32, false, [1, 2]), 0);
+    assert_eq!(sum(Ty::F32, true, [1, 2]), 3);
+    assert_eq!(sum(Ty::F64, false, [1, 2]), 3);
+    let cancelling = bits([f32::MIN_POSITIVE, -1.5 * f32::MIN_POSITIVE]);
+    assert_eq!(sum(Ty::F32, false, cancelling), (-0f32).to_bits());
+}
+
+#[test]
+fn a_prefetch_stays_within_regions() {
+    let prefetch = |offset| {
+        kernel_for(Target::Portable, 1, |k| {
+            let from = Address::from(k.global()).plus(offset);
+            k.push(Instruction::Prefetch { from });
+        })
+    };
+    run(&prefetch(1023), 1, &mut [Buffer::unwritten(256)], 0).unwrap();
+    finds(&prefetch(1024), "out of bounds");
+}

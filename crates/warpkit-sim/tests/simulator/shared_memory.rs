@@ -96,7 +96,12 @@ fn atomics_race_only_with_plain_accesses() {
             let counter = k.shared(4).into();
             k.in_thread(0, |k| k.store(counter, int(0), PLAIN));
             k.barrier();
-            k.atomic(counter, Update::Add, int(1));
+            k.atomic_as(
+                counter,
+                Update::Add,
+                int(1),
+                (Ordering::Relaxed, Scope::Block),
+            );
             k.in_thread(63, |k| _ = k.load(Ty::U32, counter, access));
         })
     };

@@ -8,6 +8,11 @@ pub const SEEDS: std::ops::Range<u64> = 0..8;
 pub const PLAIN: Access = Access::Plain;
 pub const ATOMIC: Access = Access::Atomic(Ordering::SeqCst, Scope::Device);
 
+/// An atomic access at device scope.
+pub const fn ordered(ordering: Ordering) -> Access {
+    Access::Atomic(ordering, Scope::Device)
+}
+
 /// A program being written. Its parameters are the addresses of the launch's regions.
 pub struct Writer {
     pub builder: Builder,
@@ -119,13 +124,24 @@ impl Writer {
 
     #[track_caller]
     pub fn atomic(&mut self, at: Address, update: Update, value: Operand) -> Operand {
+        self.atomic_as(at, update, value, (Ordering::SeqCst, Scope::Device))
+    }
+
+    #[track_caller]
+    pub fn atomic_as(
+        &mut self,
+        at: Address,
+        update: Update,
+        value: Operand,
+        (ordering, scope): (Ordering, Scope),
+    ) -> Operand {
         self.produce(value.ty(), |out| Instruction::Atomic {
             out,
             at,
             update,
             value,
-            ordering: Ordering::SeqCst,
-            scope: Scope::Device,
+            ordering,
+            scope,
         })
     }
 
@@ -180,6 +196,11 @@ impl Writer {
         self.when(test, body);
     }
 
+    pub fn in_block(&mut self, block: u32, body: impl FnOnce(&mut Self)) {
+        let test = self.op(Op::Eq, self.block, block);
+        self.when(test, body);
+    }
+
     /// Runs `body` until it gives false.
     pub fn repeat(&mut self, body: impl FnOnce(&mut Self) -> Operand) {
         let [head, after] = [(); 2].map(|()| self.builder.block());
@@ -203,9 +224,14 @@ impl Writer {
     /// Spins until the `U32` is not zero, and gives it.
     #[track_caller]
     pub fn await_flag(&mut self, from: Address) -> Operand {
+        self.await_flag_as(from, ATOMIC)
+    }
+
+    #[track_caller]
+    pub fn await_flag_as(&mut self, from: Address, access: Access) -> Operand {
         let (line, out) = (Location::caller(), self.builder.register(Ty::U32));
         self.repeat(|k| {
-            let (outs, access) = ([out][..].into(), ATOMIC);
+            let outs = [out][..].into();
             k.builder
                 .push(Instruction::Load { outs, from, access }, line);
             k.op(Op::Eq, out, 0u32)
@@ -307,6 +333,18 @@ pub fn passes(kernel: &Kernel) {
     gives(kernel, 1, || [Buffer::zeros(0)], []);
 }
 
+/// Asserts that `blocks` blocks, given 256 zeros, pass under every seed.
+#[track_caller]
+pub fn passes_in(kernel: &Kernel, blocks: u32) {
+    for seed in SEEDS {
+        assert_eq!(
+            run(kernel, blocks, &mut [Buffer::zeros(256)], seed),
+            Ok(()),
+            "seed {seed}"
+        );
+    }
+}
+
 /// Asserts that the outcome is a finding whose cause contains `words`.
 #[track_caller]
 pub fn finding(outcome: Result<(), Failure>, words: &str) -> Finding {
@@ -319,10 +357,16 @@ pub fn finding(outcome: Result<(), Failure>, words: &str) -> Finding {
 /// Asserts that one block, given 256 zeros, has such a finding under every seed.
 #[track_caller]
 pub fn finds(kernel: &Kernel, words: &str) -> Finding {
+    finds_in(kernel, 1, words)
+}
+
+/// As [`finds`], in a grid of `blocks`.
+#[track_caller]
+pub fn finds_in(kernel: &Kernel, blocks: u32, words: &str) -> Finding {
     let mut last = None;
     for seed in SEEDS {
         last = Some(finding(
-            run(kernel, 1, &mut [Buffer::zeros(256)], seed),
+            run(kernel, blocks, &mut [Buffer::zeros(256)], seed),
             words,
         ));
     }
