@@ -203,7 +203,7 @@ fn samples_of_f64_are_within_the_bound() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "takes a minute of CPU time"]
 fn many_samples_are_within_the_bound() {
     measure::<f32>(1_000_000);
     measure::<f64>(20_000);

@@ -88,7 +88,7 @@ fn carrying_methods_agree_with_std() {
 #[test]
 fn roots_and_logarithms_agree_with_std() {
     for_types!(u8 i8 u16 u32 i32 u64 i64 u128 i128: {
-        let op = op!(|n: T| (n.max(0).isqrt(), n.max(1).ilog10(), n.checked_ilog10().unwrap_or(99)));
+        let op = op!(|n: T| (n.max(T::default()).isqrt(), n.max(1).ilog10(), n.checked_ilog10().unwrap_or(99)));
         assert_agree(&numbers!(), op, *op);
     });
     let op = op!(|n: i32| n.checked_isqrt().unwrap_or(-7));

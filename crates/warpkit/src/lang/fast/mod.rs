@@ -1,8 +1,8 @@
 //! The GPU's own approximations of `f32` functions, most of them one instruction.
 //!
 //! They work in kernels and operators alike. **Their bits differ between devices**: the CPU and the
-//! simulator give a value within the same bound, and one GPU may differ from another. Subnormal
-//! arguments and results count as zero, except in [`tanh`].
+//! simulator give a value within the same bound, and one GPU may differ from another. The
+//! instructions take subnormal arguments and results for zeros, except that of [`tanh`].
 //!
 //! The bounds for single instructions are those of the PTX manual.
 //!

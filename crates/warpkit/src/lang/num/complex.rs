@@ -205,7 +205,7 @@ macro_rules! operators {
 
         impl<T: Float> Arithmetic for Complex<T> {
             fn __operate(op: Op, inputs: &[Val<()>]) -> Val<Self> {
-                let input = |at: usize| inputs[at].peel().read().retype::<Self>();
+                let input = |at: usize| inputs[at].retype::<Self>();
                 match op {
                     $(Op::$op => $function::device_twin(input(0), input(1)),)*
                     // The native copy compiles with no other operator.
