@@ -93,7 +93,7 @@ twins! {
 }
 
 /// The numbers of a key, least significant first, each with whether it descends.
-fn fields(key: &Tree) -> Vec<(Operand, bool)> {
+pub(crate) fn fields(key: &Tree) -> Vec<(Operand, bool)> {
     fn visit(tree: &Tree, descending: bool, found: &mut Vec<(Operand, bool)>) {
         if let Tree::Fixed(number) = tree {
             found.push((*number, descending));
@@ -107,7 +107,7 @@ fn fields(key: &Tree) -> Vec<(Operand, bool)> {
     found
 }
 
-fn greatest_like(key: &Tree) -> Tree {
+pub(crate) fn greatest_like(key: &Tree) -> Tree {
     let extreme = |(number, descending): (Operand, bool)| {
         let (ty, sign) = (number.ty(), 1 << (number.ty().bits() - 1));
         let [least, greatest] = match ty {
@@ -187,7 +187,7 @@ impl Tracer {
     }
 
     /// An unsigned integer that is ordered as `number` is.
-    fn radix_bits(&mut self, number: Operand) -> Operand {
+    pub(crate) fn radix_bits(&mut self, number: Operand) -> Operand {
         let (ty, unsigned) = (number.ty(), Ty::unsigned(number.ty().bytes()));
         let constant = |bits| Operand::of(unsigned, bits);
         let sign = 1 << (unsigned.bits() - 1);
