@@ -103,7 +103,41 @@ fn member_function(
     sig: &Signature,
     body: Option<&Block>,
 ) -> Result<TokenStream> {
-    function(attrs, vis, member_twin("fn", &sig.ident), sig, body)
+    function(
+        attrs,
+        vis,
+        member_twin("fn", &sig.ident),
+        &with_named_borrow(sig),
+        body,
+    )
+}
+
+/// Names the lifetime that a result takes from `&self`. A twin has no `self` to take it from, and
+/// a forwarder's is a dummy, which the result outlives.
+fn with_named_borrow(sig: &Signature) -> Signature {
+    struct Elided(bool);
+    impl VisitMut for Elided {
+        fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+            reference.lifetime.get_or_insert(parse_quote!('_));
+            visit_mut::visit_type_reference_mut(self, reference);
+        }
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            if lifetime.ident == "_" {
+                (*lifetime, self.0) = (parse_quote!('__self), true);
+            }
+        }
+    }
+    let (mut sig, mut elided) = (sig.clone(), Elided(false));
+    if let Some(FnArg::Receiver(receiver)) = sig.inputs.first_mut()
+        && let Some((_, None)) = receiver.reference
+    {
+        elided.visit_return_type_mut(&mut sig.output);
+        if elided.0 {
+            *receiver.ty = parse_quote!(&'__self Self);
+            sig.generics.params.insert(0, parse_quote!('__self));
+        }
+    }
+    sig
 }
 
 fn conditions(attrs: &[Attribute]) -> TokenStream {
@@ -167,6 +201,7 @@ fn forwarders(
     sig: &Signature,
     of_trait: &Generics,
 ) -> TokenStream {
+    let sig = &with_named_borrow(sig);
     let Some(receiver) = sig.receiver() else {
         return TokenStream::new();
     };
@@ -180,6 +215,9 @@ fn forwarders(
         (_, None) => (quote!(reference()), quote!(&self)),
         _ => (quote!(variable().reference()), quote!(&self)),
     };
+    let borrow = generics
+        .lifetimes()
+        .filter(|it| it.lifetime.ident == "__self");
     let bounds = bounds.iter().flat_map(|it| &it.predicates);
     let (head, erased) = (head(attrs, vis), quote!(::warpkit::__trace::Val<()>));
     // The two lookups must agree on the trait's parameters, of which only the second can infer any.
@@ -191,7 +229,7 @@ fn forwarders(
         #head fn #take(#on, place: #erased) -> #taken where Self: Sized { place.peel().#how.retype() }
         #[track_caller]
         #head fn #method #generics(#on, this: #taken, #(#names: #types),*) -> #output
-        where Self: Sized, #(#bounds,)*
+        where Self: Sized #(+ #borrow)*, #(#bounds,)*
         {
             Self::#twin::<#forwarded>(this.retype(), #(#names),*)
         }

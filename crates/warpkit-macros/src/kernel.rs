@@ -2,7 +2,7 @@
 
 use crate::names::*;
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::{spanned::Spanned, *};
 
 /// One parameter, on its way from the host to the twin.
@@ -79,46 +79,61 @@ fn parameter(typed: &mut PatType, fresh: &Ident) -> Result<Parameter> {
     while let Type::Group(group) = &**ty {
         ty = &group.elem;
     }
-    let Type::Reference(TypeReference {
-        mutability, elem, ..
-    }) = &**ty
-    else {
-        let wrap = if constant {
-            quote!(Constant::new)
-        } else {
-            quote!(argument)
-        };
-        return Ok(Parameter {
-            declaration: quote!(#name: #ty),
-            argument: quote_spanned!(ty.span()=> ::warpkit::__trace::#wrap(#name)),
-            in_twin: if constant {
-                quote!(#fresh.known())
-            } else {
-                quote!(#fresh)
-            },
-        });
+    let lent = |host: TokenStream| Parameter {
+        declaration: quote!(#name: impl ::core::convert::Into<#host>),
+        argument: quote!(::core::convert::Into::<#host>::into(#name).__into_argument()),
+        in_twin: quote!(#fresh.dummy().__open_twin(#fresh)),
     };
-    match &**elem {
-        Type::Slice(TypeSlice { elem, .. }) if !constant => {
-            let view = if mutability.is_some() {
-                quote!(SliceMut)
-            } else {
-                quote!(Slice)
-            };
-            let view = quote!(::warpkit::#view<'__launch, #elem>);
-            Ok(Parameter {
-                declaration: quote!(#name: impl ::core::convert::Into<#view>),
-                argument: quote!(::core::convert::Into::<#view>::into(#name).__into_argument()),
-                in_twin: quote!(#fresh.dummy().__open_twin(#fresh)),
-            })
-        }
-        _ if constant => Err(Error::new_spanned(
+    let plain = |wrap: TokenStream, in_twin| Parameter {
+        declaration: quote!(#name: #ty),
+        argument: quote_spanned!(ty.span()=> ::warpkit::__trace::#wrap(#name)),
+        in_twin,
+    };
+    match (&**ty, host_type(ty)) {
+        (Type::Reference(_), _) if constant => Err(Error::new_spanned(
             ty,
             "a `#[constant]` parameter is a plain value",
         )),
-        _ => Err(Error::new_spanned(
+        _ if constant => Ok(plain(quote!(Constant::new), quote!(#fresh.known()))),
+        (_, Some(host)) => Ok(lent(host)),
+        (Type::Reference(_), None) => Err(Error::new_spanned(
             ty,
             "no host reference crosses a launch: take a value or a slice",
         )),
+        (_, None) => Ok(plain(quote!(argument), quote!(#fresh))),
+    }
+}
+
+/// What the host passes for a slice or a view. A view is known by its spelling.
+fn host_type(ty: &Type) -> Option<TokenStream> {
+    match ty {
+        Type::Reference(TypeReference {
+            mutability, elem, ..
+        }) => match (&**elem, mutability) {
+            (Type::Slice(TypeSlice { elem, .. }), None) => {
+                Some(quote!(::warpkit::Slice<'__launch, #elem>))
+            }
+            (Type::Slice(TypeSlice { elem, .. }), _) => {
+                Some(quote!(::warpkit::SliceMut<'__launch, #elem>))
+            }
+            _ => None,
+        },
+        Type::Path(TypePath { path, .. }) => {
+            let PathSegment {
+                ident,
+                arguments: PathArguments::AngleBracketed(given),
+            } = path.segments.last()?
+            else {
+                return None;
+            };
+            let given = given
+                .args
+                .iter()
+                .filter(|it| !matches!(it, GenericArgument::Lifetime(_)));
+            let (given, host) = (Vec::from_iter(given), format_ident!("Buffer{ident}"));
+            ((ident == "View" || ident == "ViewMut") && given.len() == 2)
+                .then(|| quote!(::warpkit::view::#host<'__launch, #(#given),*>))
+        }
+        _ => None,
     }
 }

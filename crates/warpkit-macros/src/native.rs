@@ -14,6 +14,14 @@ pub fn is_unroll(attribute: &Attribute) -> bool {
     attribute.path().is_ident("unroll")
 }
 
+/// The condition of `#[unroll(if condition)]`.
+pub fn unroll_condition(unroll: &Attribute) -> Result<Expr> {
+    unroll.parse_args_with(|input: parse::ParseStream| {
+        input.parse::<Token![if]>()?;
+        input.parse()
+    })
+}
+
 fn binds_loosely(expression: &Expr) -> bool {
     match expression {
         Expr::Group(it) => binds_loosely(&it.expr),
@@ -53,16 +61,20 @@ fn with_visible_groups(tokens: TokenStream) -> TokenStream {
 
 impl VisitMut for Native {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        let mut condition = None;
         if let Expr::ForLoop(ExprForLoop { attrs, .. })
         | Expr::While(ExprWhile { attrs, .. })
         | Expr::Loop(ExprLoop { attrs, .. }) = expression
         {
             // Constant indices are the point of such a loop.
             let allow: Attribute = parse_quote!(#[allow(clippy::needless_range_loop)]);
-            attrs
-                .iter_mut()
-                .filter(|it| is_unroll(it))
-                .for_each(|it| *it = allow.clone());
+            for unroll in attrs.iter_mut().filter(|it| is_unroll(it)) {
+                condition = unroll_condition(&std::mem::replace(unroll, allow.clone())).ok();
+            }
+        }
+        if let Some(condition) = condition {
+            // rustc checks it, and counts its names as used.
+            *expression = parse_quote!({ let _: bool = #condition; #expression });
         }
         visit_mut::visit_expr_mut(self, expression);
         if let Expr::Group(ExprGroup { expr, .. }) = expression

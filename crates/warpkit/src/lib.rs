@@ -26,6 +26,8 @@
 //! | overlap or replay work | [`Stream`], [`Graph`] |
 //! | write a kernel | [`kernel`], [`grid`], [`block`], [`warp`] |
 
+#![debugger_visualizer(gdb_script_file = "memory/printers.py")]
+
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("warpkit needs a 64-bit little-endian host, on which items have the GPU's layout");
 
@@ -108,7 +110,7 @@ pub use warpkit_macros::device;
 /// Makes a function a kernel, which every thread of a grid runs. Calling it gives a [`Launch`].
 ///
 /// A `&[T]` parameter takes a `&Buffer` or a [`Slice`], and a `&mut [T]` one a `&mut Buffer` or a
-/// [`SliceMut`]. Other parameters are [`Value`]s, operators or [`Source`]s. One marked `#[constant]`
+/// [`SliceMut`]. [`view`] has strided forms of those. Other parameters are [`Value`]s, operators or [`Source`]s. One marked `#[constant]`
 /// is compiled in. All threads share a `&mut [T]`: a race on it gives unspecified but valid values.
 /// On the CPU device, a kernel runs in the simulator.
 ///
@@ -133,7 +135,34 @@ pub use warpkit_macros::device;
 /// ```
 pub use warpkit_macros::kernel;
 
-/// Makes a `Copy` struct a [`Value`](trait@Value), and an [`Item`] if all its fields are.
+/// Makes a `Copy` struct or field-less enum a [`Value`](trait@Value).
+///
+/// A struct is also an [`Item`] if all its fields are. An enum is one if a variant has the
+/// discriminant 0, since fresh memory holds zeros. As keys, enums are ordered by their discriminants.
+///
+/// ```
+/// use warpkit::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Value)]
+/// enum Activation { Identity, Relu, Square }
+///
+/// #[kernel]
+/// fn activate(items: &mut [f32], kinds: &[Activation]) {
+///     let at = grid::thread_index();
+///     match kinds[at] {
+///         Activation::Identity => {}
+///         Activation::Relu => items[at] = items[at].max(0.0),
+///         Activation::Square => items[at] *= items[at],
+///     }
+/// }
+///
+/// let device = Device::auto()?;
+/// let kinds = device.upload(&[Activation::Square, Activation::Relu, Activation::Identity])?;
+/// let mut items = device.upload(&[-2.0; 3])?;
+/// activate(&mut items, &kinds).threads(3).launch()?;
+/// assert_eq!(items.to_vec()?, [4.0, 0.0, -2.0]);
+/// # warpkit::Result::<()>::Ok(())
+/// ```
 pub use warpkit_macros::Value;
 
 /// What most programs need: `use warpkit::prelude::*`.
@@ -157,8 +186,8 @@ pub mod __trace {
     pub use crate::{
         device::Arguments,
         lang::{
-            Argument, Capture, Closure, Constant, Facts, Operator, Spread, Traced, argument,
-            methods, nested, raw::successor, trace::*,
+            Argument, Capture, Closure, Constant, Facts, Operator, Plainly, Spread, Traced,
+            argument, enums::*, methods, nested, print::print, raw::successor, trace::*,
         },
         launch::launch,
     };
@@ -177,4 +206,6 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../../docs/language.md")]
     struct Language;
+    #[doc = include_str!("../../../docs/debugging.md")]
+    struct Debugging;
 }

@@ -1,7 +1,7 @@
 //! Branches, loops and jumps. Paths meet at a `Join`.
 
 use super::{Twin, place::bare};
-use crate::native::is_unroll;
+use crate::native::{is_unroll, unroll_condition};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{spanned::Spanned, *};
@@ -107,14 +107,36 @@ impl Twin {
             #body
             __continue_.end();
         );
+        let again = |unroll: &Attribute| quote_spanned!(unroll.span()=> __rt::another_pass(#exit));
         let passes = match it.attrs.iter().find(|it| is_unroll(it)) {
-            Some(unroll) => {
-                let again = quote_spanned!(unroll.span()=> __rt::another_pass(#exit));
+            Some(unroll) if matches!(unroll.meta, Meta::Path(_)) => {
+                let again = again(unroll);
                 quote!(while #again { #pass })
+            }
+            Some(unroll) => {
+                let (condition, again) = (self.unroll_condition(unroll), again(unroll));
+                quote!(
+                    let __unrolls = #condition;
+                    if !__unrolls { __rt::loop_start(); }
+                    while !__unrolls || #again {
+                        #pass
+                        if !__unrolls { __rt::loop_end(); break; }
+                    }
+                )
             }
             None => quote!(__rt::loop_start(); #pass __rt::loop_end();),
         };
         quote!({ let #exit = __rt::Join::new(); let __break_ = #exit; #passes __break_.end() })
+    }
+
+    /// The native `bool` of `#[unroll(if condition)]`.
+    fn unroll_condition(&mut self, unroll: &Attribute) -> TokenStream {
+        let Ok(condition) = unroll_condition(unroll) else {
+            let expected = "expected `#[unroll]` or `#[unroll(if condition)]`";
+            return Error::new_spanned(unroll, expected).into_compile_error();
+        };
+        let condition = self.value(&condition);
+        quote_spanned!(unroll.span()=> __rt::unrolls(#condition))
     }
 
     pub(super) fn while_loop(&mut self, it: &ExprWhile) -> TokenStream {

@@ -35,6 +35,11 @@ fn native(expression: &Expr) -> Expr {
     expression
 }
 
+/// Lets `&[T; N]` become `&[T]` where rustc expects that, as it does in the closure.
+fn coerced(reference: TokenStream) -> TokenStream {
+    quote!(#reference.coerce(|__it| __it))
+}
+
 impl Twin {
     pub(super) fn value(&mut self, expression: &Expr) -> TokenStream {
         let span = expression.span();
@@ -49,8 +54,12 @@ impl Twin {
             Expr::Cast(it) if is_literal(&it.expr) => quote_spanned!(span=> __rt::constant(#it)),
             Expr::Const(_) => {
                 let it = native(expression);
-                quote_spanned!(span=> __rt::constant(#it))
+                quote_spanned!(span=> __rt::named(|| #it))
             }
+            Expr::Lit(ExprLit {
+                lit: Lit::ByteStr(_),
+                ..
+            }) => coerced(quote_spanned!(span=> __rt::named(|| #expression))),
             _ if is_literal(expression) => quote_spanned!(span=> __rt::constant(#expression)),
 
             Expr::Path(_)
@@ -68,13 +77,13 @@ impl Twin {
                     self.place(&it.expr),
                     it.mutability.map(|_| quote!(.variable())),
                 );
-                quote!(#place #storage.reference())
+                coerced(quote!(#place #storage.reference()))
             }
             Expr::Assign(it) => self.assignment(it),
 
             Expr::Cast(ExprCast { expr, ty, .. }) => {
                 let value = self.value(expr);
-                quote_spanned!(span=> (#value).cast::<#ty>())
+                quote_spanned!(span=> (#value).convert::<#ty>())
             }
             Expr::Unary(it) => {
                 let op = if let UnOp::Neg(_) = it.op {
@@ -112,6 +121,8 @@ impl Twin {
                 quote_spanned!(span=> __rt::#range(#start, #end))
             }
 
+            Expr::Range(it) => self.open_range(it),
+
             Expr::Call(it) => self.call(it),
             Expr::MethodCall(it) => self.method_call(it),
             Expr::Macro(it) => self.invocation(&it.mac),
@@ -142,7 +153,6 @@ impl Twin {
             Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => self.jump(expression),
 
             Expr::Closure(_) => unsupported(expression, "a bare closure: wrap it in `op!`"),
-            Expr::Range(_) => unsupported(expression, "an open range, except to take a sub-slice"),
             _ => unsupported(expression, "this expression"),
         }
     }
@@ -174,6 +184,21 @@ impl Twin {
             return quote!(__rt::unit());
         }
         Self::aggregate(self.numbered(parts), |parts| quote!((#(#parts,)*)))
+    }
+
+    fn open_range(
+        &mut self,
+        ExprRange {
+            start, limits, end, ..
+        }: &ExprRange,
+    ) -> TokenStream {
+        let start = start.iter().map(|it| (parse_quote!(start), it));
+        let ends = start.chain(end.iter().map(|it| (parse_quote!(end), it)));
+        let ends: Vec<_> = ends.map(|(name, it)| (name, self.value(it))).collect();
+        Self::aggregate(ends, |ends| match end {
+            Some(_) => quote!(#limits #(#ends)*),
+            None => quote!(#(#ends)* #limits),
+        })
     }
 
     fn structure(
@@ -259,12 +284,12 @@ impl Twin {
         let (method, kind, name) = match &symbol[..symbol.len() - usize::from(assigns)] {
             "&&" => return self.value(&parse_quote!(if (#left) { #right } else { false })),
             "||" => return self.value(&parse_quote!(if (#left) { true } else { #right })),
-            "==" => ("compare", "Comparison", "Eq"),
-            "!=" => ("compare", "Comparison", "Ne"),
-            "<" => ("compare", "Comparison", "Lt"),
-            "<=" => ("compare", "Comparison", "Le"),
-            ">" => ("compare", "Comparison", "Gt"),
-            ">=" => ("compare", "Comparison", "Ge"),
+            "==" => ("relate", "Comparison", "Eq"),
+            "!=" => ("relate", "Comparison", "Ne"),
+            "<" => ("relate", "Comparison", "Lt"),
+            "<=" => ("relate", "Comparison", "Le"),
+            ">" => ("relate", "Comparison", "Gt"),
+            ">=" => ("relate", "Comparison", "Ge"),
             "<<" => ("shift", "Op", "Shl"),
             ">>" => ("shift", "Op", "Shr"),
             "+" => ("binary", "Op", "Add"),

@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{punctuated::Punctuated, spanned::Spanned, *};
 
-fn name(invocation: &Macro) -> String {
+pub(super) fn name(invocation: &Macro) -> String {
     let last = invocation.path.segments.last();
     last.expect("a path has a segment").ident.to_string()
 }
@@ -47,6 +47,9 @@ impl Twin {
         };
         match name.trim_start_matches("debug_") {
             "op" => Ok(self.nested_operator(invocation.parse_body()?)),
+            "print" | "println" | "eprint" | "eprintln" if !name.starts_with("debug_") => {
+                Ok(self.print(&name, span, arguments()?))
+            }
             "matches" => {
                 let split = |input: parse::ParseStream| {
                     Ok((

@@ -8,6 +8,7 @@ mod expression;
 mod macros;
 mod pattern;
 mod place;
+mod print;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -60,6 +61,8 @@ impl Twin {
         quote!({
             use ::warpkit::__trace::{self as __rt, methods::*};
             let (__return, __miss) = (#call, __rt::Miss::new(false));
+            // It names the result's type before the body, where a reference may coerce to it.
+            if false { return __return.end_call(); }
             if __rt::live() { '__arm0: { #(#bind)* __return.arrive(#body); } }
             __return.end_call()
         })

@@ -143,7 +143,7 @@ fn part<'a>(
 fn test(pattern: &Pat, of: &TokenStream) -> TokenStream {
     let compare = |how: TokenStream, to: &dyn ToTokens| {
         let to = quote_spanned!(pattern.span()=> __rt::constant(#to));
-        quote_spanned!(pattern.span()=> #of.compare(__rt::Comparison::#how, #to))
+        quote_spanned!(pattern.span()=> #of.fits(__rt::Comparison::#how, #to))
     };
     let all =
         |tests: Vec<TokenStream>| quote!(__rt::constant(true) #(.binary(__rt::Op::And, #tests))*);

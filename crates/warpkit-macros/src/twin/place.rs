@@ -28,7 +28,7 @@ impl Twin {
             }
             Expr::Path(path) => match path.path.get_ident() {
                 Some(name) if path.qself.is_some() => {
-                    quote_spanned!(name.span()=> __rt::constant(const { #path }))
+                    quote_spanned!(name.span()=> __rt::named(|| const { #path }))
                 }
                 Some(name) if name == "self" => quote!(__self),
                 Some(name) if self.locals.contains(name) => quote!(#name),
@@ -38,7 +38,7 @@ impl Twin {
                     }
                     quote!(#name)
                 }
-                _ => quote_spanned!(span=> __rt::constant(const { #path })),
+                _ => quote_spanned!(span=> __rt::named(|| const { #path })),
             },
             Expr::Field(it) => field(&self.place(&it.base), &it.member),
             Expr::Index(it) => self.index(it),

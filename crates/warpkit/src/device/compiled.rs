@@ -19,6 +19,8 @@ pub(crate) struct Compiled {
 pub(crate) enum Hidden {
     /// The blocks along each axis.
     Extents,
+    /// The address of the stream's [log](super::log).
+    Log,
 }
 
 pub(super) enum Code {

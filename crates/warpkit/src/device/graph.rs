@@ -150,6 +150,7 @@ impl<T> Graph<T> {
         let _turn = lock(&self.replaying);
         job.admit(&self.uses)?;
         if let (Some(stream), Some(exec)) = (self.stream.cuda(), &self.exec) {
+            let _printing = self.stream.0.log.get().map(|log| log.turn());
             stream.replay(exec)?;
             return job.end_step(stream);
         }

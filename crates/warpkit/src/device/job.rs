@@ -1,7 +1,7 @@
 //! One call of the library, on its way to a stream.
 
 use super::{
-    Allocation, Arguments, Compiled, DeviceKind, Region, Stream,
+    Allocation, Arguments, Compiled, DeviceKind, Hidden, Region, Stream,
     allocation::Storage,
     arguments::Use,
     cpu,
@@ -131,20 +131,29 @@ impl Job {
         arguments: &mut Arguments,
     ) -> Result<()> {
         Error::within("blocks in a grid", blocks, MOST_BLOCKS)?;
+        let prints = kernel.hidden.contains(&Hidden::Log);
+        let log = prints.then(|| self.log()).transpose()?;
         let (uses, slots, blocks) = (&arguments.uses, &mut arguments.slots, blocks as u32);
         self.admit(uses)?;
         match self.stream.cuda() {
             Some(stream) if blocks == 0 => self.end_step(stream),
             None if blocks == 0 => Ok(()),
             Some(stream) => {
+                let _turn = log.map(|log| log.turn());
                 slots.push(stream.fault_address());
                 stream.launch(kernel, blocks, slots)?;
                 self.end_step(stream)
             }
             None => {
-                let (owned, slots, seed) =
+                let (mut owned, slots, seed) =
                     (uses.clone(), slots.clone(), self.stream.settings().seed);
+                owned.extend(log.map(|log| Use {
+                    region: log.region(&self.stream),
+                    writes: true,
+                }));
+                let log = log.cloned();
                 self.on_host(uses, move |host| {
+                    let _turn = log.as_ref().map(|log| log.turn());
                     host.simulate(kernel, blocks, &slots, &owned, seed)
                 });
                 Ok(())
@@ -239,6 +248,17 @@ impl Job {
     /// # Safety
     /// `to` can be written for `from.bytes` bytes.
     pub(crate) unsafe fn download(&self, to: *mut u8, from: Region) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.peek(to, from) }?;
+        self.print_log()?;
+        self.stream.check()
+    }
+
+    /// As [`download`](Self::download), but it leaves the stream's failure and its log as they are.
+    ///
+    /// # Safety
+    /// `to` can be written for `from.bytes` bytes.
+    pub(crate) unsafe fn peek(&self, to: *mut u8, from: Region) -> Result<()> {
         self.refuse_capture()?;
         let to = to.expose_provenance();
         let to = move || std::ptr::with_exposed_provenance_mut::<u8>(to);
@@ -253,14 +273,14 @@ impl Job {
                 // SAFETY: as above.
                 unsafe { to().copy_from(from.native(), from.bytes) };
             },
-        )?;
-        self.stream.check()
+        )
     }
 
     pub(super) fn wait(&self) -> Result<()> {
         self.refuse_capture()?;
         self.admit(&[])?;
-        self.stream.cuda().map_or(Ok(()), CudaStream::wait)
+        self.stream.cuda().map_or(Ok(()), CudaStream::wait)?;
+        self.print_log()
     }
 
     pub(crate) fn refuse_capture(&self) -> Result<()> {

@@ -10,6 +10,7 @@ mod graph;
 mod host;
 mod job;
 mod limits;
+pub(crate) mod log;
 mod stream;
 mod workspace;
 

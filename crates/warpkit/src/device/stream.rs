@@ -2,14 +2,14 @@
 
 use super::{
     DeviceKind, Job, Settings, cuda::CudaStream, gate::Gate, graph::Recording, host::HostStream,
-    lock, workspace::Workspace,
+    lock, log::Log, workspace::Workspace,
 };
 use crate::{Device, Error, Result};
 use std::{
     ffi::c_void,
     fmt,
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -45,6 +45,8 @@ pub(super) struct Queue {
     pub gate: Gate,
     pub workspace: Mutex<Workspace>,
     pub bytes_allocated: AtomicUsize,
+    /// Present once a kernel that prints has been launched.
+    pub log: OnceLock<Arc<Log>>,
 }
 
 pub(super) enum Backend {
@@ -67,7 +69,7 @@ impl Stream {
     }
 
     fn over(kind: DeviceKind, settings: Settings, backend: Backend) -> Self {
-        let (recording, gate, workspace, bytes_allocated) = Default::default();
+        let (recording, gate, workspace, bytes_allocated, log) = Default::default();
         Self(Arc::new(Queue {
             kind,
             settings,
@@ -76,6 +78,7 @@ impl Stream {
             gate,
             workspace,
             bytes_allocated,
+            log,
         }))
     }
 
@@ -133,12 +136,23 @@ impl Stream {
     }
 
     /// Returns and clears the first failure of the work that has finished. It never blocks.
+    ///
+    /// If all its work has finished, this also prints what device code has passed to `print!`.
     pub fn check(&self) -> Result<()> {
+        self.0.print_log_if_idle();
         let fault = match &self.0.backend {
             Backend::Host(stream) => lock(&stream.fault).take(),
             Backend::Cuda(stream) => stream.take_fault(),
         };
         fault.map_or(Ok(()), Err)
+    }
+
+    /// Whether [`check`](Self::check) would return a failure.
+    pub(crate) fn has_fault(&self) -> bool {
+        match &self.0.backend {
+            Backend::Host(stream) => lock(&stream.fault).is_some(),
+            Backend::Cuda(stream) => stream.has_fault(),
+        }
     }
 
     /// How long the device takes for what `enqueue` puts on this stream, by CUDA events on a GPU.

@@ -27,6 +27,7 @@ fn only_in_a_kernel() -> ! {
 
 pub(crate) mod atomic;
 pub(crate) mod bulk;
+pub(crate) mod enums;
 pub mod fast;
 pub mod grid;
 pub(crate) mod hardware;
@@ -40,6 +41,7 @@ mod operator;
 pub mod ops;
 pub(crate) mod order;
 mod pointer;
+pub(crate) mod print;
 pub mod random;
 pub(crate) mod raw;
 mod std_values;

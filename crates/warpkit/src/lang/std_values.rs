@@ -2,10 +2,14 @@
 
 use super::{trace::*, *};
 use crate::device::Arguments;
+use rustc_hash::FxHashMap;
 use std::{
+    any::TypeId,
+    cell::RefCell,
     cmp::{Ordering, Reverse},
+    fmt,
     marker::PhantomData,
-    ops::{Range, RangeInclusive},
+    ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive},
     slice,
 };
 
@@ -37,6 +41,9 @@ macro_rules! tuples {
             #[inline]
             fn __order(&self, _other: &Self) -> Ordering {
                 Ordering::Equal $(.then_with(|| self.$at.__order(&_other.$at)))*
+            }
+            fn __debug(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                fmt::Debug::fmt(&($(Plainly(&self.$at),)*), f)
             }
         }
         // SAFETY: the tree gives each field's offset in this build.
@@ -116,23 +123,63 @@ traced! {
         tree: |it| ends(it.start(), it.end()),
         pass: |out| [it.start(), it.end()].iter().for_each(|&end| end.__pass(out)),
     }
+    [T: Traced] RangeFrom<T> {
+        dummy: T::__dummy()..,
+        tree: |it| Tree::group([end_of_range("start", &it.start)]),
+        pass: |out| it.start.__pass(out),
+    }
+    [T: Traced] RangeTo<T> {
+        dummy: ..T::__dummy(),
+        tree: |it| Tree::group([end_of_range("end", &it.end)]),
+        pass: |out| it.end.__pass(out),
+    }
+    [T: Traced] RangeToInclusive<T> {
+        dummy: ..=T::__dummy(),
+        tree: |it| Tree::group([end_of_range("end", &it.end)]),
+        pass: |out| it.end.__pass(out),
+    }
+    [] RangeFull {
+        dummy: ..,
+        tree: |_| Tree::group([]),
+        pass: |out| (),
+    }
     // A reference that is a constant stands for the constants behind it, never for an address.
     [T: Traced] &[T] {
         dummy: &[],
         tree: |it| Tree::sequence(it.iter().map(T::__tree)).reference(),
         pass: |out| out.refuse_host_reference(),
     }
-    // The leak is of one small value for each method call, once for each kernel.
     [T: Traced] &T {
-        dummy: Box::leak(Box::new(T::__dummy())),
+        dummy: leaked_dummy(),
         tree: |it| T::__tree(it).reference(),
         pass: |out| out.refuse_host_reference(),
     }
 }
 
 fn ends<T: Traced>(start: &T, end: &T) -> Tree {
-    let part = |name, end: &T| Part::loose(Name::Field(name), end.__tree());
-    Tree::group([part("start", start), part("end", end)])
+    Tree::group([end_of_range("start", start), end_of_range("end", end)])
+}
+
+fn end_of_range<T: Traced>(name: &'static str, end: &T) -> Part {
+    Part::loose(Name::Field(name), end.__tree())
+}
+
+fn leaked_dummy<'a, T: Traced>() -> &'a T {
+    let leak = || Box::into_raw(Box::new(T::__dummy())).cast();
+    // SAFETY: it is a dummy of this type, which is never written or freed, and outlives any lifetime.
+    unsafe { &*leak_once(typeid::of::<T>(), leak).cast() }
+}
+
+/// One value of each type is leaked for each kernel, however often a table's methods are called.
+fn leak_once(ty: TypeId, leak: fn() -> *mut ()) -> *mut () {
+    thread_local!(static LEAKED: RefCell<FxHashMap<TypeId, *mut ()>> = RefCell::default());
+    LEAKED
+        .with_borrow(|all| all.get(&ty).copied())
+        .unwrap_or_else(|| {
+            let leaked = leak();
+            LEAKED.with_borrow_mut(|all| all.insert(ty, leaked));
+            leaked
+        })
 }
 
 // SAFETY: it holds only its items.
@@ -155,6 +202,10 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
         orders
             .find(|order| order.is_ne())
             .unwrap_or(Ordering::Equal)
+    }
+
+    fn __debug(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_list().entries(self.iter().map(Plainly)).finish()
     }
 }
 // SAFETY: the tree gives each item's offset.
@@ -181,6 +232,10 @@ unsafe impl<T: Value> Value for Option<T> {
             _ => self.is_some().cmp(&other.is_some()),
         }
     }
+
+    fn __debug(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(&self.as_ref().map(Plainly), f)
+    }
 }
 
 // SAFETY: it holds only its field.
@@ -196,6 +251,10 @@ unsafe impl<T: Value> Value for Reverse<T> {
     #[inline]
     fn __order(&self, other: &Self) -> Ordering {
         other.0.__order(&self.0)
+    }
+
+    fn __debug(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(&Reverse(Plainly(&self.0)), f)
     }
 }
 // SAFETY: it is transparent.
@@ -213,6 +272,10 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> Value for PhantomData<T> {
 
     fn __order(&self, _: &Self) -> Ordering {
         Ordering::Equal
+    }
+
+    fn __debug(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
     }
 }
 // SAFETY: it has no bytes.

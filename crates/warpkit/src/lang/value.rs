@@ -2,7 +2,8 @@
 
 use super::trace::{Shape, Tree, Val, dummy_tree};
 use crate::device::Arguments;
-use std::{alloc::Layout, cmp::Ordering, rc::Rc, slice};
+use std::{alloc::Layout, cmp::Ordering, fmt, rc::Rc, slice};
+use warpkit_ir::{Operand, Ty};
 
 /// Anything that device code can hold, references included.
 ///
@@ -33,8 +34,8 @@ pub unsafe trait Traced: Sized {
 )]
 pub unsafe trait Argument: Traced + Copy + Send + Sync {}
 
-/// Plain data that device code can compute with: numbers, `f16`, `bf16`, `bool`, and tuples,
-/// arrays, `Option`s, `Reverse`s and derived structs of those.
+/// Plain data that device code can compute with: numbers, `f16`, `bf16`, `bool`, derived
+/// field-less enums, and tuples, arrays, `Option`s, `Reverse`s and derived structs of those.
 ///
 /// Every value is also a key. Keys compare field by field, in the order of declaration, whatever
 /// `Ord` the type has. Among floats, -0 equals +0, and all NaNs are equal and above infinity.
@@ -66,10 +67,47 @@ pub unsafe trait Value: Argument + 'static {
     /// The order of keys.
     #[doc(hidden)]
     fn __order(&self, other: &Self) -> Ordering;
+    /// What a derived `Debug` would show. The default suits a number.
+    #[doc(hidden)]
+    fn __debug(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        debug_number(&self.__tree(), f)
+    }
+}
+
+/// Gives any value a `Debug`.
+#[doc(hidden)]
+pub struct Plainly<'a, T>(pub &'a T);
+
+impl<T: Value> fmt::Debug for Plainly<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.__debug(f)
+    }
+}
+
+fn debug_number(number: &Tree, f: &mut fmt::Formatter) -> fmt::Result {
+    use Operand::Constant;
+    let wide = |high: u64, low: u64| u128::from(high) << 64 | u128::from(low);
+    let shown: &dyn fmt::Debug = match number.numbers()[..] {
+        [Constant(Ty::Bool, bits)] => &(bits != 0),
+        [Constant(Ty::I8, bits)] => &(bits as i8),
+        [Constant(Ty::I16, bits)] => &(bits as i16),
+        [Constant(Ty::I32, bits)] => &(bits as i32),
+        [Constant(Ty::I64, bits)] => &(bits as i64),
+        [Constant(Ty::F16, bits)] => &half::f16::from_bits(bits as u16),
+        [Constant(Ty::BF16, bits)] => &half::bf16::from_bits(bits as u16),
+        [Constant(Ty::F32, bits)] => &f32::from_bits(bits as u32),
+        [Constant(Ty::F64, bits)] => &f64::from_bits(bits),
+        [Constant(_, bits)] => &{ bits },
+        [Constant(Ty::I64, high), Constant(_, low)] => &(wide(high, low) as i128),
+        [Constant(_, high), Constant(_, low)] => &wide(high, low),
+        _ => number,
+    };
+    shown.fmt(f)
 }
 
 /// A [`Value`] that can lie in a [`Buffer`](crate::Buffer): any that holds no `Option`, whose
-/// layout Rust leaves open. An item has the same bytes on the host and on every device.
+/// layout Rust leaves open, and no enum that lacks the discriminant 0, which fresh memory holds.
+/// An item has the same bytes on the host and on every device.
 ///
 /// ```
 /// use warpkit::prelude::*;
@@ -85,7 +123,7 @@ pub unsafe trait Value: Argument + 'static {
 /// Derive [`Value`], which also implements this where it holds.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot lie in device memory",
-    note = "an `Item` is a `Value` with no `Option` in it"
+    note = "an `Item` is a `Value` with no `Option` in it, and no enum without a discriminant 0"
 )]
 pub unsafe trait Item: Value {}
 
@@ -101,6 +139,15 @@ pub unsafe trait Element: Traced + Send + Sync + 'static {
     const ATOMIC: bool = false;
     /// How it lies in device memory.
     fn shape() -> Rc<Shape>;
+    /// Shows the element that has these numbers. The default suits a number.
+    fn debug(slots: &[u64], f: &mut fmt::Formatter) -> fmt::Result {
+        let like = &Self::shape().tree;
+        let numbers = like.numbers().into_iter().zip(slots);
+        debug_number(
+            &like.with_numbers(numbers.map(|(it, &bits)| Operand::of(it.ty(), bits))),
+            f,
+        )
+    }
 }
 
 // SAFETY: `Ptr` reads and writes values in this layout, natively and in a kernel.
@@ -112,6 +159,10 @@ unsafe impl<T: Value> Element for T {
 
     fn shape() -> Rc<Shape> {
         shape_of(dummy_tree::<T>(), T::__FACTS.has_layout, Self::LAYOUT)
+    }
+
+    fn debug(slots: &[u64], f: &mut fmt::Formatter) -> fmt::Result {
+        T::__from_slots(&mut slots.iter()).__debug(f)
     }
 }
 
@@ -135,6 +186,7 @@ pub struct Facts {
     /// The bytes of those numbers.
     pub(crate) key_bytes: usize,
     pub(crate) has_layout: bool,
+    /// Whether some bits make no value of it, as with a `bool` or an enum.
     pub(crate) has_bool: bool,
     /// Without floats, equal keys have equal bits.
     pub(crate) has_float: bool,

@@ -8,6 +8,7 @@ use crate::{
     grid::{Dim3, Extents},
     lang::{
         Argument, Traced, conjure,
+        raw::payload,
         trace::{self, Setup, Tree, Val},
     },
 };
@@ -251,7 +252,8 @@ fn enqueue(job: &Job, kernel: &dyn Kernel, grid: Grid, arguments: &mut Arguments
     }
     for hidden in &compiled.hidden {
         match hidden {
-            Hidden::Extents => Extents::new(grid.blocks).__pass(arguments),
+            Hidden::Extents => payload(Extents::new(grid.blocks)).__pass(arguments),
+            Hidden::Log => arguments.push(job.log_address()?),
         }
     }
     job.launch(compiled, blocks, arguments)

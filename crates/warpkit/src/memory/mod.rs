@@ -1,11 +1,14 @@
 //! Typed device memory: buffers, slices of them, and scalars.
 
 mod buffer;
+mod debug;
 mod scalar;
 mod slice;
 mod span;
+mod view;
 
 pub use buffer::Buffer;
 pub use scalar::{Deferred, Scalar};
 pub use slice::{Slice, SliceMut};
 pub use span::{Span, SpanMut};
+pub use view::{BufferView, BufferViewMut};

@@ -6,7 +6,7 @@ use crate::{
     device::{Arguments, Job, cpu},
     lang::{Argument, Element, Traced, trace::*},
 };
-use std::{fmt, marker::PhantomData};
+use std::marker::PhantomData;
 
 /// One value that stays on the device until [`get`](Self::get) waits for it.
 ///
@@ -48,13 +48,7 @@ impl<T: Value> Scalar<T> {
         unsafe {
             Job::new(self.stream(), "get")?.download(bytes.as_mut_ptr(), self.span().region())
         }?;
-        let slot = |&(offset, ty): &(usize, warpkit_ir::Ty)| {
-            let mut slot = [0; 8];
-            slot[..ty.bytes()].copy_from_slice(&bytes[offset..][..ty.bytes()]);
-            u64::from_le_bytes(slot)
-        };
-        let slots: Vec<u64> = T::shape().numbers().iter().map(slot).collect();
-        Ok(T::__from_slots(&mut slots.iter()))
+        Ok(T::__from_slots(&mut T::shape().slots_in(&bytes).iter()))
     }
 
     /// Replaces the value, and waits for that. The next replay of a graph that reads it sees the new one.
@@ -97,17 +91,6 @@ impl Device {
         let mut scalar = Scalar::unwritten(&Job::new(self.default_stream(), "scalar")?)?;
         scalar.set(value)?;
         Ok(scalar)
-    }
-}
-
-impl<T: Value> fmt::Debug for Scalar<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "{} on {}",
-            std::any::type_name::<T>(),
-            self.stream().kind()
-        )
     }
 }
 

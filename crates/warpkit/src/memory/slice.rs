@@ -156,19 +156,11 @@ impl<'a, T: Item> Slice<'a, T> {
             .try_reserve_exact(self.len())
             .map_err(|_| crate::device::host_out_of_memory(bytes))?;
         let start = items.as_mut_ptr().cast::<u8>();
-        // SAFETY: there is room for the items, and any bytes make an item once its `bool`s are 0 or 1.
+        // SAFETY: there is room for the items, and any bytes make an item once it is repaired.
         unsafe {
             Job::new(self.stream(), "to_vec")?.download(start, self.span.region())?;
             if T::__FACTS.has_bool {
-                let numbers = T::shape().numbers().into_iter();
-                for (offset, _) in numbers.filter(|(_, ty)| *ty == warpkit_ir::Ty::Bool) {
-                    for byte in (offset..bytes)
-                        .step_by(size_of::<T>())
-                        .map(|at| start.add(at))
-                    {
-                        *byte = u8::from(*byte != 0);
-                    }
-                }
+                T::shape().repair(start, self.len());
             }
             items.set_len(self.len());
         }
@@ -345,17 +337,5 @@ impl<'a, T> From<&Slice<'a, T>> for Slice<'a, T> {
     #[inline]
     fn from(items: &Self) -> Self {
         *items
-    }
-}
-
-impl<T: Element> fmt::Debug for Slice<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "[{}; {}] on {}",
-            std::any::type_name::<T>(),
-            self.len(),
-            self.stream().kind()
-        )
     }
 }

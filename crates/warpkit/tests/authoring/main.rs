@@ -3,4 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod any_bits;
+mod debug;
 mod launches;
+mod printing;
+mod views;

@@ -95,7 +95,8 @@ fn factorial(n: u32) -> u32 {
 fn what_cannot_be_traced() {
     fails!(Unsupported, "chosen at run time", 0, |x: u32| { let (a, b) = (1, 2); *if x > 0 { &a } else { &b } });
     fails!(Unsupported, "`#[unroll]` needs constant bounds", 0, |n: u32| { #[unroll] for _ in 0..n {} n });
-    fails!(Unsupported, "must be a constant", 0, |n: usize| [1, 2][..n].len());
+    fails!(Unsupported, "must be a constant", 0, |n: usize| [n, 2][..n].len());
+    fails!(Unsupported, "the condition of `#[unroll]`", 0, |n: u32| { #[unroll(if n > 0)] for _ in 0..2 {} n });
     fails!(Unsupported, "only in a kernel", 0, |x: usize| x + grid::thread_index());
     fails!(Unsupported, "only in a kernel", 0, |x: u32| block::sum(x));
     fails!(Unsupported, "only in a kernel", 0, |x: u32| warp::sum(x));

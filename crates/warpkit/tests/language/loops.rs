@@ -149,3 +149,25 @@ fn ranges_as_values() {
         }),
     );
 }
+
+#[device]
+fn sum_below(end: usize, unrolled: bool) -> usize {
+    let mut total = 0;
+    #[unroll(if unrolled)]
+    'passes: for at in 0..end {
+        if at == 2 {
+            continue 'passes;
+        }
+        total += at;
+    }
+    total
+}
+
+#[test]
+fn unrolled_on_a_condition() {
+    // The range into registers needs a constant, and the other loop cannot be unrolled.
+    same(
+        0..6,
+        op!(|n: usize| ([n; 5][..sum_below(4, true)].len(), sum_below(n, false))),
+    );
+}

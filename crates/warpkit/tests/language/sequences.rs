@@ -97,3 +97,123 @@ fn written_in_memory() {
         assert_eq!(rows.to_vec().unwrap(), host);
     }
 }
+
+#[device]
+fn shuffle_about(items: &mut [u32], at: usize) -> bool {
+    let (head, tail) = items.split_at_mut(2);
+    tail[1..].copy_from_slice(head);
+    head.fill(at as u32);
+    items[1..].reverse();
+    items.reverse();
+    *items.first_mut().unwrap() += 10;
+    *items.last_mut().unwrap() += 20;
+    items[..2].copy_from_slice(&[at as u32 * 2, 7]);
+    items.contains(&3)
+}
+
+#[kernel]
+fn shuffle_in_place(items: &mut [u32], at: usize) {
+    items[5] = shuffle_about(&mut items[..5], at) as u32;
+}
+
+#[test]
+fn whole_slice_methods() {
+    same(
+        [0, 3],
+        op!(|at: usize| {
+            let (mut items, mut rows) = ([1, 2, 4, 8, 16], [[3u32, 5, 6, 9, 11]; 2]);
+            let found = [
+                shuffle_about(&mut items, at),
+                shuffle_about(&mut rows[at % 2], 1),
+            ];
+            (items, rows, found)
+        }),
+    );
+    for device in devices() {
+        for at in [0, 3] {
+            let mut host = [1, 2, 4, 8, 16, 9];
+            let mut items = device.upload(&host).unwrap();
+            shuffle_in_place(&mut items, at)
+                .threads(1)
+                .launch()
+                .unwrap();
+            host[5] = shuffle_about(&mut host[..5], at) as u32;
+            assert_eq!(items.to_vec().unwrap(), host);
+        }
+    }
+}
+
+#[device]
+fn outline(part: Option<&[u32]>) -> (usize, u32) {
+    match part {
+        Some(part) => (part.len(), part.first().copied().unwrap_or(0)),
+        None => (99, 99),
+    }
+}
+
+#[device]
+fn cuts(items: &[u32], a: usize, b: usize) -> [(usize, u32); 8] {
+    let halves = if a <= items.len() {
+        Some(items.split_at(a))
+    } else {
+        None
+    };
+    let (head, tail) = halves.unwrap_or((&[], &[]));
+    [
+        outline(items.get(a..b)),
+        outline(items.get(a..=b)),
+        outline(items.get(a..)),
+        outline(items.get(..b)),
+        outline(items.get(..=b)),
+        outline(items.get(..)),
+        outline(Some(head)),
+        outline(Some(tail)),
+    ]
+}
+
+#[test]
+fn ranges_as_indices() {
+    let ends = [0, 1, 3, 4, 5, usize::MAX];
+    let bounds = pairs(&ends, &ends);
+    let expected = Vec::from_iter(bounds.iter().map(|&(a, b)| cuts(&PRIMES, a, b)));
+    for device in devices() {
+        let table = device.upload(&PRIMES).unwrap();
+        let op = op!(|(a, b): (usize, usize)| cuts(table, a, b));
+        assert_eq!(run(&device, &bounds, op).unwrap(), expected);
+    }
+    same(
+        [8],
+        op!(|x: u32| (cuts(&[x, 1, 2], 1, 2), cuts(&[x, 1, 2], 4, 3))),
+    );
+}
+
+#[derive(Clone, Copy, Value)]
+struct Pair([u32; 2]);
+
+#[device]
+impl Pair {
+    fn larger(&self, than: &u32) -> Option<&u32> {
+        self.0.get((self.0[0] <= *than) as usize)
+    }
+
+    fn items(&self) -> &[u32] {
+        &self.0
+    }
+}
+
+#[test]
+fn arrays_coerce_and_methods_lend() {
+    same(
+        [1, 5],
+        op!(|x: u32| {
+            let (pair, typed): (_, &[u32]) = (Pair([3, x]), &[x, 4, x]);
+            let (larger, items) = (pair.larger(&x), pair.items());
+            (
+                *larger.unwrap(),
+                inspect(items, 1),
+                inspect(typed, 2),
+                inspect(&PRIMES, x as usize),
+            )
+        }),
+    );
+}

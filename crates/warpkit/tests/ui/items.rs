@@ -3,7 +3,7 @@ use warpkit::prelude::*;
 #[derive(Clone, Copy, Value)]
 enum Side {
     Left,
-    Right,
+    Right(u32),
 }
 
 #[device]

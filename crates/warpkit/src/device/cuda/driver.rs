@@ -136,6 +136,16 @@ impl Drop for Relaxed {
     }
 }
 
+/// Aligned host memory that is never freed. With unified addressing, which every supported GPU has,
+/// kernels see it at the same address.
+pub fn pinned(bytes: usize) -> Result<*mut u8> {
+    let (mut start, _relaxed) = (ptr::null_mut(), Relaxed::new());
+    let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+    // SAFETY: the pointer is to a local.
+    unsafe { driver!(cuMemHostAlloc(&mut start, bytes, flags)) }?;
+    Ok(start.cast())
+}
+
 /// A point in a stream. Making one needs the GPU's context to be current.
 #[derive(Debug)]
 pub struct Event(CUevent);

@@ -28,6 +28,8 @@ pub(in crate::device) struct Gpu {
     pub(super) context: CUcontext,
     pub(super) pool: Mutex<Pool>,
     pub(super) fault_words: FaultWords,
+    /// The address of the log that goes with a fault word, by that of the word.
+    pub(super) logs: Mutex<HashMap<u64, usize>>,
     /// What each fault code of its kernels means.
     pub(super) faults: Mutex<HashMap<u64, Error>>,
 }
@@ -132,6 +134,7 @@ impl Gpu {
             context,
             pool: Mutex::default(),
             fault_words: FaultWords::default(),
+            logs: Mutex::default(),
             faults: Mutex::default(),
         })
     }

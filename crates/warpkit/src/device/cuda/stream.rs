@@ -1,7 +1,7 @@
 //! A CUDA stream, warpkit's own or the caller's. Its methods expect a job to have made the context current.
 
 use super::{
-    driver::{Event, Relaxed},
+    driver::{Event, Relaxed, pinned},
     gpu::Gpu,
     pool::PooledBlock,
     timeline::{Now, Timeline, Waiter},
@@ -12,6 +12,7 @@ use crate::{
 };
 use cudarc::driver::sys::{self, CUstream};
 use std::{
+    collections::hash_map::Entry,
     ffi::c_void,
     ptr,
     sync::{Arc, atomic::Ordering},
@@ -145,6 +146,33 @@ impl CudaStream {
     #[inline]
     pub fn fault_address(&self) -> u64 {
         self.timeline.fault.as_ptr().addr() as u64
+    }
+
+    /// The address of `bytes` of zeroed, pinned memory, which is handed on with its fault word.
+    pub fn zeroed_log(&self, bytes: usize) -> Result<usize> {
+        let mut logs = lock(&self.gpu.logs);
+        let address = match logs.entry(self.fault_address()) {
+            Entry::Occupied(earlier) => *earlier.get(),
+            Entry::Vacant(room) => *room.insert(pinned(bytes)?.expose_provenance()),
+        };
+        // SAFETY: it has this size, and the work of the word's last holder is over.
+        unsafe { ptr::with_exposed_provenance_mut::<u8>(address).write_bytes(0, bytes) };
+        Ok(address)
+    }
+
+    /// Whether all its work is done, and the caller is not capturing it. It makes the context current.
+    pub fn is_idle(&self) -> Result<bool> {
+        let (_context, _relaxed) = (self.gpu.enter()?, Relaxed::new());
+        if self.callers_graph()?.is_some() {
+            return Ok(false);
+        }
+        self.follow_other_threads(false)?;
+        // SAFETY: the handle is valid.
+        Ok(unsafe { sys::cuStreamQuery(self.handle) } == sys::CUresult::CUDA_SUCCESS)
+    }
+
+    pub fn has_fault(&self) -> bool {
+        self.timeline.fault.load(Ordering::Acquire) != 0
     }
 
     pub fn take_fault(&self) -> Option<Error> {

@@ -1,14 +1,13 @@
 //! Ordering the uses of memory across streams, with no cost while there is only one.
 
 use super::{
-    driver::{Event, Relaxed},
+    driver::{Event, Relaxed, pinned},
     gpu::Gpu,
 };
 use crate::{Error, Result, device::lock};
-use cudarc::driver::sys::{self, CUstream, CUstreamCaptureStatus};
+use cudarc::driver::sys::{CUstream, CUstreamCaptureStatus};
 use smallvec::SmallVec;
 use std::{
-    ptr,
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering},
@@ -171,13 +170,10 @@ impl FaultWords {
         }
         let mut fresh = lock(&self.fresh);
         if fresh.is_empty() {
-            let (mut page, _relaxed) = (ptr::null_mut(), Relaxed::new());
-            let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
-            // SAFETY: the page is aligned, zeroed here, and never freed. With unified addressing,
-            // which every supported GPU has, kernels see it at the same address.
+            let page = pinned(PAGE)?;
+            // SAFETY: the page is aligned, zeroed here, and never freed.
             *fresh = unsafe {
-                driver!(cuMemHostAlloc(&mut page, PAGE, flags))?;
-                page.cast::<u8>().write_bytes(0, PAGE);
+                page.write_bytes(0, PAGE);
                 std::slice::from_raw_parts(page.cast(), PAGE / 8)
             };
         }

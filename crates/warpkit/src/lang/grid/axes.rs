@@ -9,6 +9,7 @@ use crate::{
     device::Hidden,
     lang::{
         hardware::kernel_only,
+        num::Divisor,
         only_in_a_kernel,
         trace::{Val, dummy_tree},
     },
@@ -73,51 +74,23 @@ impl From<(usize, usize, usize)> for Dim3 {
     }
 }
 
-/// The blocks along one axis, ready to divide an index below 2^31.
-#[derive(Clone, Copy, Value)]
-struct Axis {
-    len: u32,
-    multiplier: u32,
-    shift: u32,
-}
-
-impl Axis {
-    fn new(len: usize) -> Self {
-        // Any other length belongs to a grid that never runs.
-        let len = len.clamp(1, 1 << 31) as u32;
-        let shift = 31 + len.next_power_of_two().ilog2();
-        let multiplier = (1u64 << shift).div_ceil(len.into()) as u32;
-        Self {
-            len,
-            multiplier,
-            shift,
-        }
-    }
-}
-
-#[device]
-impl Axis {
-    fn div_rem(self, index: u32) -> (u32, u32) {
-        let quotient = ((index as u64 * self.multiplier as u64) >> self.shift) as u32;
-        (quotient, index - quotient * self.len)
-    }
-}
-
 /// What a launch passes for [`Hidden::Extents`].
 #[derive(Clone, Copy, Value)]
 pub(crate) struct Extents {
-    x: Axis,
-    y: Axis,
+    x: Divisor<u32>,
+    y: Divisor<u32>,
     z: u32,
 }
 
 impl Extents {
-    pub fn new(blocks: Dim3) -> Self {
-        Self {
-            x: Axis::new(blocks.x),
-            y: Axis::new(blocks.y),
-            z: blocks.z as u32,
-        }
+    /// `None` only for a grid that never runs, being empty or too large.
+    pub fn new(Dim3 { x, y, z }: Dim3) -> Option<Self> {
+        let [x, y] = [x, y].map(|len| Divisor::new(len.try_into().ok()?));
+        Some(Self {
+            x: x?,
+            y: y?,
+            z: z.try_into().ok()?,
+        })
     }
 }
 
@@ -132,8 +105,8 @@ kernel_only! {
 pub fn shape() -> Dim3 {
     let Extents { x, y, z } = extents();
     Dim3 {
-        x: x.len as usize,
-        y: y.len as usize,
+        x: x.get() as usize,
+        y: y.get() as usize,
         z: z as usize,
     }
 }

@@ -3,7 +3,7 @@
 use super::slice::{unchecked, whole};
 use crate::{
     Value, device,
-    lang::{Traced, raw::surely},
+    lang::{Element, Traced, raw::surely, view},
 };
 use std::ops::Range;
 
@@ -123,6 +123,22 @@ impl<'a, T: Traced> Steps for Items<'a, T> {
     }
     fn take_step(&mut self, from_back: bool, stride: usize) -> &'a T {
         unchecked(self.items, self.positions.take_step(from_back, stride))
+    }
+}
+
+#[device(twins_only)]
+impl<'a, T: Element> Steps for view::Iter<'a, T> {
+    type Step = &'a T;
+
+    fn has_step(&self) -> bool {
+        self.positions.has_step()
+    }
+    fn steps_left(&self) -> usize {
+        self.positions.steps_left()
+    }
+    fn take_step(&mut self, from_back: bool, stride: usize) -> &'a T {
+        self.view
+            .item([self.positions.take_step(from_back, stride)])
     }
 }
 

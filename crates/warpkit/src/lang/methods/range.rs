@@ -11,7 +11,7 @@ use crate::{
 use std::ops::{Range, RangeInclusive};
 
 twins! {
-    fn ends[T](range: RangeInclusive<T>) -> Range<T> {
+    pub fn ends[T](range: RangeInclusive<T>) -> Range<T> {
         range.retype()
     }
 }

@@ -81,9 +81,13 @@ impl Tracer {
     /// survive calls and constant branches.
     fn meet(&mut self, join: usize) -> Option<Tree> {
         let mut arrivals = std::mem::take(&mut self.flow.joins[join]);
-        let last = arrivals.pop()?;
+        let mut last = arrivals.pop()?;
         self.builder.resume(last.block);
         self.known = last.known;
+        if !arrivals.is_empty() {
+            let values = arrivals.iter_mut().map(|it| &mut it.value);
+            self.make_alike(&mut Vec::from_iter(values.chain([&mut last.value])));
+        }
         if arrivals.iter().any(|it| !it.value.is_like(&last.value)) {
             self.refuse(RUN_TIME_REFERENCE);
         }
@@ -234,6 +238,15 @@ pub fn loop_end() {
             tracer.flow.joins[join][at].known.learn(&ended.unchanged);
         }
     });
+}
+
+/// Whether the condition of an `#[unroll(if ..)]` holds.
+#[track_caller]
+pub fn unrolls(condition: Val<bool>) -> bool {
+    with(|tracer| {
+        let condition = tracer.operand(condition);
+        tracer.require_constant(condition, "the condition of `#[unroll]`") != 0
+    })
 }
 
 /// Whether the unrolled loop that ends at `exit` can come round again.

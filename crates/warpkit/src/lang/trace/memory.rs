@@ -1,7 +1,7 @@
 //! Moving values between registers and memory, or between lanes, as words.
 
 use super::{tree::common_alignment, *};
-use warpkit_ir::{Access, Address};
+use warpkit_ir::{Access, Address, Space};
 
 /// The widest access, in bytes.
 const VECTOR: usize = 16;
@@ -31,7 +31,7 @@ fn packed(numbers: &[Operand]) -> (Vec<(usize, Ty)>, usize) {
 }
 
 impl Tracer {
-    fn bits_of(&mut self, number: Operand) -> Operand {
+    pub fn bits_of(&mut self, number: Operand) -> Operand {
         let op = if number.ty() == Ty::Bool {
             Op::Cast
         } else {
@@ -147,9 +147,21 @@ impl Tracer {
         if !self.live() {
             return;
         }
+        if to.space() == Space::Constant {
+            return self.refuse("a constant cannot be written");
+        }
         let size = shape.size * values.len();
         let (width, word) = access_width(shape, size, align);
-        let numbers: Vec<_> = values.iter().flat_map(Tree::numbers).collect();
+        let mut numbers: Vec<_> = values.iter().flat_map(Tree::numbers).collect();
+        // On the CPU device, native code reads what a kernel has stored.
+        for (number, variants) in numbers
+            .iter_mut()
+            .zip(shape.tree.enums().into_iter().cycle())
+        {
+            if let Some(variants) = variants {
+                *number = self.valid_variant(*number, variants);
+            }
+        }
         let words = self.pack(
             &numbers,
             &repeated(shape, values.len()),
@@ -172,4 +184,43 @@ fn access_width(shape: &Shape, size: usize, align: usize) -> (usize, Ty) {
     let width = common_alignment([VECTOR, size, align.max(shape.align)]);
     let all_wide = shape.numbers().iter().all(|(_, ty)| ty.bytes() == 8);
     (width, Ty::unsigned(width.min(if all_wide { 8 } else { 4 })))
+}
+
+/// Values that the host has copied from a device.
+impl Shape {
+    /// The slots of the value at the start of `bytes`.
+    pub(crate) fn slots_in(&self, bytes: &[u8]) -> Vec<u64> {
+        let slot = |(offset, ty): (usize, Ty)| {
+            let mut slot = [0; 8];
+            slot[..ty.bytes()].copy_from_slice(&bytes[offset..][..ty.bytes()]);
+            u64::from_le_bytes(slot)
+        };
+        self.numbers().into_iter().map(slot).collect()
+    }
+
+    /// Gives each `bool` and enum of `count` consecutive values the bits of what it stands for.
+    ///
+    /// # Safety
+    /// Their numbers can be read and written.
+    pub(crate) unsafe fn repair(&self, start: *mut u8, count: usize) {
+        let numbers = self.numbers().into_iter().zip(self.tree.enums());
+        for ((offset, ty), variants) in
+            numbers.filter(|((_, ty), of)| *ty == Ty::Bool || of.is_some())
+        {
+            for at in 0..count {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    let number = start.add(at * self.size + offset);
+                    let Some(variants) = variants else {
+                        *number = u8::from(*number != 0);
+                        continue;
+                    };
+                    let mut bits = [0; 8];
+                    number.copy_to(bits.as_mut_ptr(), ty.bytes());
+                    let valid = variants.valid_bits(u64::from_le_bytes(bits));
+                    number.copy_from(valid.to_le_bytes().as_ptr(), ty.bytes());
+                }
+            }
+        }
+    }
 }

@@ -2,14 +2,17 @@
 #![allow(missing_docs)]
 
 mod arithmetic;
+mod comparable;
 mod flow;
 mod known;
 mod memory;
 mod pattern;
 mod place;
 mod scratch;
+mod tables;
 mod tree;
 mod val;
+mod variants;
 
 /// The twins of std that the macros call by their path.
 pub mod std_twins {
@@ -18,11 +21,14 @@ pub mod std_twins {
 
 pub use arithmetic::{Arithmetic, Comparison, OperandOf, Primitive};
 pub(crate) use arithmetic::{Kind, apply, division_faults, operate};
+pub use comparable::{Comparable, SideOf};
 pub use flow::*;
 pub use pattern::Which;
 pub(crate) use place::items;
+pub use tables::named;
 pub use tree::*;
 pub use val::*;
+pub use variants::{Variants, cast_variant, compare_variants};
 pub use warpkit_ir::Op;
 
 use crate::{Error, Result, device::Hidden, grid::Dim3};
@@ -38,6 +44,9 @@ const OWN_SOURCES: &str = file!()
     .split_at(file!().len() - "lang/trace/mod.rs".len())
     .0;
 
+/// The same for this folder.
+const TRACER_SOURCES: &str = file!().split_at(file!().len() - "mod.rs".len()).0;
+
 pub(crate) struct Tracer {
     pub builder: Builder,
     /// The line of device code being recorded.
@@ -50,6 +59,7 @@ pub(crate) struct Tracer {
     variables: Vec<Register>,
     known: Known,
     flow: Flow,
+    tables: tables::Tables,
     loans: Vec<scratch::Loan>,
     /// The first thing found that no kernel can do. Nothing is recorded after it.
     refusal: Option<Error>,
@@ -89,6 +99,7 @@ pub(crate) fn record(
             variables: Vec::new(),
             known: Known::default(),
             flow: Flow::default(),
+            tables: Default::default(),
             loans: Vec::new(),
             refusal: None,
             block_shape: setup.block_shape,
@@ -125,9 +136,11 @@ pub(crate) fn with<T>(action: impl FnOnce(&mut Tracer) -> T) -> T {
         let tracer = tracer
             .as_mut()
             .expect("twins run only while a kernel is traced");
-        tracer.line = line;
-        if !line.file().starts_with(OWN_SOURCES) {
-            tracer.user_line = Some(line);
+        match line.file().strip_prefix(OWN_SOURCES) {
+            // The tracer is not device code, so a profiler should show the line that called it.
+            Some(_) if line.file().starts_with(TRACER_SOURCES) => {}
+            Some(_) => tracer.line = line,
+            None => (tracer.line, tracer.user_line) = (line, Some(line)),
         }
         action(tracer)
     })

@@ -43,7 +43,7 @@ impl Val<bool> {
 fn part(whole: Val<()>, which: Which, explicit: bool, unreached: fn() -> Tree) -> Val<()> {
     Val::record(|tracer| {
         let whole = tracer.tree(whole);
-        let in_slice = (whole.peel().parts().first()).is_some_and(|it| it.name == Name::Start);
+        let in_slice = whole.peel().is_slice();
         let index = match which {
             Which::Named(name) => Err(name),
             Which::FromStart(at) => Ok(at.into()),

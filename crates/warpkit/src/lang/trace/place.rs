@@ -10,6 +10,9 @@ const OUT_OF_BOUNDS: &str = "index out of bounds";
 impl Tracer {
     /// A snapshot, which later writes to the place do not change.
     pub fn read(&mut self, place: &Tree) -> Tree {
+        if self.tables.has(place) {
+            return place.clone();
+        }
         place.map(&mut |leaf| match leaf {
             Tree::Variable(variable) => self.read_variable(*variable).into(),
             Tree::Memory(address, shape) => self.load(*address, shape),
@@ -95,6 +98,11 @@ impl Tracer {
 
     /// `yes` if `test` holds, or else `no`, with no branch.
     pub fn select(&mut self, test: Operand, yes: &Tree, no: &Tree) -> Tree {
+        if let Some(holds) = test.known() {
+            return if holds != 0 { yes.clone() } else { no.clone() };
+        }
+        let (yes, no) = (&mut yes.clone(), &mut no.clone());
+        self.make_alike(&mut [yes, no]);
         if !yes.is_like(no) {
             self.refuse(RUN_TIME_REFERENCE);
             return yes.clone();
@@ -109,7 +117,7 @@ impl Tracer {
     fn start(&mut self, sequence: &Tree) -> Option<Tree> {
         let first = sequence.parts().first()?;
         match sequence {
-            _ if first.name == Name::Start => Some(self.read(&sequence.field(Name::Start))),
+            _ if sequence.is_slice() => Some(self.read(&sequence.field(Name::Start))),
             Tree::Memory(address, shape) => {
                 let ty = address.base.ty();
                 let offset = Operand::of(ty, address.offset.into());
@@ -142,7 +150,11 @@ impl Tracer {
     /// The place `sequence[index]` with no check, or `None` if it is certain that there is none.
     pub fn item(&mut self, sequence: &Tree, index: Operand) -> Option<Tree> {
         let sequence = sequence.peel();
-        match (self.start(sequence), index.known()) {
+        let start = match index.known() {
+            None if self.live() && self.tables.is_large(sequence) => self.table_start(sequence),
+            _ => self.start(sequence),
+        };
+        match (start, index.known()) {
             _ if !self.live() => None,
             (Some(start), _) => Some(self.pointee(&start, index)),
             (None, Some(at)) => (at < sequence.parts().len() as u64)
@@ -169,7 +181,14 @@ impl Tracer {
                 self.check(ordered, "range out of bounds");
             }
         }
-        if let Some(start) = self.start(sequence) {
+        self.items_between(sequence, from, to)
+    }
+
+    /// The slice `&sequence[from..to]`, with no check.
+    pub fn items_between(&mut self, sequence: &Tree, from: Operand, to: Operand) -> Tree {
+        let (sequence, at_run_time) = (sequence.peel(), from.known().and(to.known()).is_none());
+        let in_table = (at_run_time && self.live()).then(|| self.table_start(sequence));
+        if let Some(start) = in_table.flatten().or_else(|| self.start(sequence)) {
             let (start, len) = (
                 self.offset(&start, from),
                 self.compute(Op::Sub, Ty::U64, &[to, from]),
@@ -177,7 +196,15 @@ impl Tracer {
             return Tree::slice(start, len);
         }
         let [from, to] = [from, to].map(|it| self.require_constant(it, "a range into registers"));
-        Tree::sequence(items(sequence).take(to).skip(from)).reference()
+        self.tables.cut(sequence, from, to).reference()
+    }
+
+    /// Whether a run-time index into this array or slice costs a comparison with each position.
+    pub fn is_in_registers(&mut self, sequence: &Tree) -> bool {
+        let sequence = sequence.peel();
+        !(sequence.is_slice()
+            || matches!(sequence, Tree::Memory(..))
+            || self.tables.is_large(sequence))
     }
 
     /// The address and target of a pointer.

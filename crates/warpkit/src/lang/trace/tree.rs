@@ -42,6 +42,8 @@ pub enum Name {
     /// The two parts of a slice in memory.
     Start,
     Len,
+    /// The one part of an enum.
+    Variant(&'static super::Variants),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -128,6 +130,30 @@ impl Shape {
             size: end,
             align: 8,
         }
+    }
+
+    /// The tightest layout in which each number of `tree` is aligned.
+    pub(super) fn packed(tree: &Tree) -> Self {
+        let mut parts: Vec<_> = tree
+            .parts()
+            .iter()
+            .map(|it| (it.clone(), Self::packed(&it.tree)))
+            .collect();
+        let mut by_alignment: Vec<_> = parts.iter_mut().collect();
+        by_alignment.sort_by_key(|(_, shape)| std::cmp::Reverse(shape.align));
+        let (mut end, mut align) = (0, 1);
+        for (part, shape) in by_alignment {
+            (part.offset, part.size) = (end, shape.size);
+            (end, align) = (end + shape.size, align.max(shape.align));
+        }
+        let (tree, size, align) = match tree {
+            Tree::Fixed(number) => (tree.zeroed(), number.ty().bytes(), number.ty().bytes()),
+            _ => {
+                let parts = parts.into_iter().map(|(part, shape)| part.with(shape.tree));
+                (Tree::group(parts), end.next_multiple_of(align), align)
+            }
+        };
+        Self { tree, size, align }
     }
 
     pub(super) fn part(&self, part: &Part) -> Rc<Self> {
@@ -237,6 +263,30 @@ impl Tree {
                 a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.tree.is_like(&b.tree))
             }
             _ => self == other,
+        }
+    }
+
+    /// Whether it is a slice in memory.
+    pub(super) fn is_slice(&self) -> bool {
+        self.parts()
+            .first()
+            .is_some_and(|it| it.name == Name::Start)
+    }
+
+    /// The same value with each empty constant slice, such as that in a `None`, made like the
+    /// slice that `model` has in its place.
+    pub(super) fn with_empty_slices_like(&self, model: &Tree) -> Tree {
+        match (self, model) {
+            (Tree::Reference(items), _) if items.parts().is_empty() && model.is_slice() => {
+                model.zeroed()
+            }
+            (Tree::Group(parts), Tree::Group(models)) if parts.len() == models.len() => {
+                let pairs = parts.iter().zip(models.iter());
+                Tree::group(
+                    pairs.map(|(it, model)| it.with(it.tree.with_empty_slices_like(&model.tree))),
+                )
+            }
+            _ => self.clone(),
         }
     }
 

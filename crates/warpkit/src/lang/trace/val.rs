@@ -116,14 +116,64 @@ impl<S: Sequence + ?Sized> Sequence for &S {
     type Element = S::Element;
 }
 
+/// What `[]` can take an `I` on.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot index `{Self}` by `{I}`",
+    note = "arrays and slices take a `usize`, and views an array of them"
+)]
+pub trait Indexed<I> {
+    type Output;
+
+    /// The place of an item.
+    #[track_caller]
+    fn __index(this: Val<()>, index: Val<I>) -> Val<Self::Output>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Sequence + ?Sized> Indexed<usize> for S {
+    type Output = S::Element;
+
+    fn __index(this: Val<()>, index: Val<usize>) -> Val<S::Element> {
+        this.step(Step::Index(index, dummy_tree::<S::Element>))
+            .retype()
+    }
+}
+
+/// What a reference can become where another type is expected.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot turn `{Self}` into `{T}`",
+    note = "only a reference to an array coerces, to a slice"
+)]
+pub trait Coerces<T> {
+    const UNSIZES: bool = false;
+}
+impl<T> Coerces<T> for T {}
+impl<T, const N: usize> Coerces<&[T]> for &[T; N] {
+    const UNSIZES: bool = true;
+}
+
+impl<T> Val<T> {
+    pub fn coerce<U>(self, _: fn(T) -> U) -> Val<U>
+    where
+        T: Coerces<U>,
+    {
+        match T::UNSIZES {
+            true => self
+                .erase()
+                .step(Step::SubSlice(None, None, false))
+                .retype(),
+            false => self.retype(),
+        }
+    }
+}
+
 impl<S: ?Sized> Val<S> {
     #[track_caller]
-    pub fn index(self, index: Val<usize>) -> Val<S::Element>
+    pub fn index<I>(self, index: Val<I>) -> Val<S::Output>
     where
-        S: Sequence,
+        S: Indexed<I>,
     {
-        let step = Step::Index(index, dummy_tree::<S::Element>);
-        self.erase().step(step).retype()
+        S::__index(self.erase(), index)
     }
 
     #[track_caller]

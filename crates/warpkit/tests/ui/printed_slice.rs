@@ -1,0 +1,8 @@
+use warpkit::prelude::*;
+
+#[kernel]
+fn show(items: &[u32]) {
+    println!("{:?}", items);
+}
+
+fn main() {}
