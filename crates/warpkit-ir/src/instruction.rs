@@ -248,7 +248,8 @@ pub enum Instruction {
     },
     /// Hopper: starts to copy from shared to global memory. Addresses and the `U32` size are multiples
     /// of 16. The copy counts as this thread's own load and store, which last until its next
-    /// [`BulkStoreWait`](Self::BulkStoreWait).
+    /// [`BulkStoreWait`](Self::BulkStoreWait). The target is not memory that this launch has written
+    /// by ordinary stores.
     BulkStore {
         to: Address,
         from: Address,

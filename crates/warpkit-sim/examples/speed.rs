@@ -9,7 +9,7 @@ use support::*;
 use warpkit_ir::*;
 
 const THREADS: usize = 256;
-const BLOCKS: u32 = 256;
+const BLOCKS: u32 = 64;
 const REPEATS: usize = 2000;
 
 /// The running value, and the thread's own item in global and in shared memory.
@@ -42,7 +42,10 @@ fn main() {
         value
     });
     measure("shared atomic", |k, _, _, at| {
-        k.atomic(at, Update::Add, int(1))
+        k.atomic_as(at, Update::Add, int(1), (Ordering::Relaxed, Scope::Block))
+    });
+    measure("shared atomic, AcqRel", |k, _, _, at| {
+        k.atomic_as(at, Update::Add, int(1), (Ordering::AcqRel, Scope::Block))
     });
 }
 

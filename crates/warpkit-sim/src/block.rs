@@ -107,7 +107,7 @@ impl<'a> Block<'a> {
     /// barrier opens.
     fn settle(&mut self, machine: &mut Machine, shared: &mut SharedMemory) -> Result<(), Finding> {
         let Some((thread, first)) = self.waiting().next() else {
-            machine.progress += 1;
+            machine.blocks_ended += 1;
             return self.finish(shared, &mut machine.times);
         };
         if self.waiting().any(|(_, group)| group.wait == Wait::Cluster) {

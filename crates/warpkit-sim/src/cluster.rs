@@ -3,10 +3,11 @@
 use crate::{
     Finding,
     block::Block,
+    deadlock::Steering,
     decode::Code,
     execute::{Machine, Stop},
     lanes::Row,
-    memory::{GlobalMemory, Memory, SharedMemory},
+    memory::{GlobalMemory, Memory, SHARED_BASE, SharedMemory},
     order::{Clock, Releases, Times},
     warp::{Wait, Warp},
 };
@@ -45,12 +46,11 @@ impl Commons {
 }
 
 /// All that decides a block's future, as long as global memory stays the same.
-#[derive(PartialEq)]
 pub struct Snapshot {
-    pub warps: Vec<Warp>,
-    pub barriers: Vec<[u64; 4]>,
-    pub rows: Vec<Row>,
-    pub shared: Vec<u128>,
+    warps: Vec<Warp>,
+    barriers: Vec<[u64; 4]>,
+    rows: Vec<Row>,
+    shared: Vec<u128>,
 }
 
 impl<'a> Cluster<'a> {
@@ -142,13 +142,22 @@ impl<'a> Cluster<'a> {
             .collect()
     }
 
-    pub fn matches(&self, earlier: &[Snapshot]) -> bool {
+    /// Whether all that steers it is as it was.
+    pub fn matches(&self, earlier: &[Snapshot], steering: &Steering) -> bool {
+        let byte = |words: &[u128], at: usize| {
+            words[at / size_of::<u128>()].to_ne_bytes()[at % size_of::<u128>()]
+        };
         let mut blocks = self.blocks.iter().zip(&self.commons.shared).zip(earlier);
         blocks.all(|((block, shared), earlier)| {
+            let banks = (0..block.warps.len()).map(|warp| warp * self.code.private_rows);
+            let mut rows = banks.flat_map(|bank| steering.rows.iter().map(move |row| bank + row));
+            let mut offsets = steering
+                .shared_bytes(block.index)
+                .map(|at| at - SHARED_BASE);
             block.warps == earlier.warps
-                && block.rows == earlier.rows
-                && shared.contents() == earlier.shared
                 && shared.barriers.state().eq(earlier.barriers.iter().copied())
+                && rows.all(|row| block.rows[row] == earlier.rows[row])
+                && offsets.all(|at| byte(shared.contents(), at) == byte(&earlier.shared, at))
         })
     }
 

@@ -13,7 +13,7 @@ use warpkit_ir::Operand;
 
 /// The row of each operand.
 pub struct Allocation {
-    registers: Vec<Option<RowId>>,
+    pub registers: Vec<Option<RowId>>,
     constants: HashMap<u64, RowId>,
     /// The common bank at the start of a launch.
     pub common: Vec<Row>,

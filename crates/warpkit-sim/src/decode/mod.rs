@@ -18,8 +18,8 @@ use crate::{
 use allocation::Allocation;
 use std::panic::Location;
 use warpkit_ir::{
-    Access, Address, Exit, Instruction, Line, Operand, Ordering, Program, Scope, Space, Target,
-    Update, WARP,
+    Access, Address, Block, Exit, Instruction, Line, Operand, Ordering, Program, Scope, Space,
+    Target, Update, WARP,
 };
 
 /// A decoded program.
@@ -28,6 +28,10 @@ pub struct Code {
     pub steps: Vec<Step>,
     /// The line of each step. An exit borrows that of the instruction before it.
     pub lines: Vec<Line>,
+    /// What the steps were made from: one for each instruction, and then one for the exit.
+    pub blocks: Vec<Block>,
+    /// The row of each register in use.
+    pub register_rows: Vec<Option<RowId>>,
     /// The common bank at the start of a launch.
     pub common: Vec<Row>,
     pub private_rows: usize,
@@ -85,6 +89,8 @@ impl Code {
             tables: ConstantMemory::new(&program.tables),
             steps,
             lines,
+            blocks: program.blocks.clone(),
+            register_rows: decoder.rows.registers,
             common: decoder.rows.common,
             private_rows: decoder.rows.private_rows,
             threads: program.threads,

@@ -53,7 +53,7 @@ impl Executor<'_, '_> {
             let memory = this.admit(request)?;
             for (index, &values) in store.rows.iter().enumerate() {
                 let changed = memory.store(index, store.width, &this.registers[values]);
-                *this.progress += u64::from(changed && request.memory == Memory::Global);
+                *this.changes += u64::from(changed && request.memory == Memory::Global);
             }
             if let Some(how) = store.atomicity.filter(|_| this.code.has_releases) {
                 for lane in request.lanes {
@@ -95,7 +95,7 @@ impl Executor<'_, '_> {
         if !changed {
             self.warp.note_poll(at);
         }
-        *self.progress += u64::from(changed && atomic.at.space == Space::Global);
+        *self.changes += u64::from(changed && atomic.at.space == Space::Global);
         Ok(Flow::NextOrPause)
     }
 

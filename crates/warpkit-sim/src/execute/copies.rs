@@ -91,7 +91,7 @@ impl Executor<'_, '_> {
                         at,
                         Lanes::only(lane),
                     )?;
-                    *self.progress += 1;
+                    *self.changes += 1;
                     self.take_off(ends);
                 }
             }

@@ -9,6 +9,7 @@ mod races;
 use crate::{
     Finding, Launch,
     cluster::Commons,
+    deadlock::Trace,
     decode::{Code, Step},
     lanes::{Lanes, Row},
     memory::{GlobalMemory, SHARED_BASE, Threads},
@@ -34,8 +35,11 @@ pub struct Machine<'a> {
     pub fault: Option<Fault>,
     /// Steps run so far.
     pub clock: u64,
-    /// Grows whenever global memory changes or a block ends.
-    pub progress: u64,
+    /// Grows whenever global memory changes.
+    pub changes: u64,
+    pub blocks_ended: u64,
+    /// Kept only while a deadlock is being proved.
+    pub trace: Option<Trace>,
 }
 
 impl<'a> Machine<'a> {
@@ -54,7 +58,9 @@ impl<'a> Machine<'a> {
             lane_order: rng.usize(..WARP),
             fault: None,
             clock: 0,
-            progress: 0,
+            changes: 0,
+            blocks_ended: 0,
+            trace: None,
         }
     }
 }
@@ -109,7 +115,8 @@ pub struct Executor<'run, 'a> {
     lane_order: usize,
     fault: &'run mut Option<Fault>,
     clock: &'run mut u64,
-    progress: &'run mut u64,
+    changes: &'run mut u64,
+    trace: Option<&'run mut Trace>,
 }
 
 impl<'run, 'a> Executor<'run, 'a> {
@@ -135,7 +142,8 @@ impl<'run, 'a> Executor<'run, 'a> {
             lane_order: machine.lane_order,
             fault: &mut machine.fault,
             clock: &mut machine.clock,
-            progress: &mut machine.progress,
+            changes: &mut machine.changes,
+            trace: machine.trace.as_mut(),
         }
     }
 
@@ -161,8 +169,12 @@ impl<'run, 'a> Executor<'run, 'a> {
         let wait = loop {
             let end = run_arithmetic(&code.steps, at, &mut self.registers, only);
             *self.clock += (end - at) as u64 + 1;
+            let changes = *self.changes;
+            let flow = self.run_step(end, lanes, only);
+            if let Some(trace) = &mut self.trace {
+                trace.note_steps(at..=end, *self.changes != changes);
+            }
             at = end;
-            let flow = self.run_step(at, lanes, only);
             match flow.map_err(|cause| code.finding(at, cause))? {
                 Flow::Next => at += 1,
                 Flow::NextOrPause => {

@@ -46,6 +46,9 @@ impl Executor<'_, '_> {
 
     fn admit_global<'r>(&mut self, request: &'r Request) -> Result<Admitted<'r>, String> {
         let admitted = self.global.admit(request)?;
+        if let Some(trace) = &mut self.trace {
+            trace.note_access(request, None);
+        }
         let view = Viewpoint {
             code: self.code,
             order: &self.ledger.order,
@@ -65,6 +68,9 @@ impl Executor<'_, '_> {
     fn admit_shared<'r>(&mut self, rank: u8, request: &'r Request) -> Result<Admitted<'r>, String> {
         if rank != self.rank {
             self.visit(rank, request)?;
+        }
+        if let Some(trace) = &mut self.trace {
+            trace.note_access(request, Some(self.commons.shared[usize::from(rank)].block));
         }
         let (order, own) = (&self.ledger.order, Memory::Shared(self.rank));
         let settled = match self.code.cluster_blocks {

@@ -121,6 +121,84 @@ fn a_long_loop_of_atomic_loads_is_no_deadlock() {
     gives(&kernel, 1, || [Buffer::zeros(1)], [1]);
 }
 
+/// Where a spinning thread counts its laps.
+#[derive(Clone, Copy)]
+enum Counter {
+    Register,
+    Shared,
+    Global,
+}
+
+/// Spins until a flag is set, or else until it has counted to `limit`.
+fn counting_spin(counter: Counter, limit: Option<u32>) -> Kernel {
+    kernel(2, |k| {
+        let (words, laps) = (k.global(), k.variable(int(0)));
+        let base = if matches!(counter, Counter::Shared) {
+            k.shared(8)
+        } else {
+            words
+        };
+        let mine = k.item(base, k.thread, 4);
+        k.store(mine, int(0), PLAIN);
+        k.repeat(|k| {
+            let flag = k.load(
+                Ty::U32,
+                Address::from(words).plus(8),
+                ordered(Ordering::Relaxed),
+            );
+            let count = match counter {
+                Counter::Register => laps.into(),
+                Counter::Shared => k.load(Ty::U32, mine, PLAIN),
+                Counter::Global => k.atomic_as(
+                    mine,
+                    Update::Add,
+                    int(1),
+                    (Ordering::Relaxed, Scope::Device),
+                ),
+            };
+            let next = k.op(Op::Add, count, 1u32);
+            k.assign(laps, next);
+            if matches!(counter, Counter::Shared) {
+                k.store(mine, next, PLAIN);
+            }
+            let (is_clear, has_time) = (
+                k.op(Op::Eq, flag, 0u32),
+                limit.map(|it| k.op(Op::Lt, laps, it)),
+            );
+            k.op(Op::And, is_clear, has_time.unwrap_or(true.into()))
+        });
+        k.set(words, k.thread, laps.into());
+    })
+}
+
+#[test]
+fn a_counter_frees_a_spin_only_if_it_steers() {
+    for counter in [Counter::Register, Counter::Shared, Counter::Global] {
+        let mut buffers = [Buffer::zeros(3)];
+        finding(
+            run(&counting_spin(counter, None), 1, &mut buffers, 0),
+            "deadlock",
+        );
+        run(&counting_spin(counter, Some(500_000)), 1, &mut buffers, 0).unwrap();
+        assert_eq!(buffers[0].items(), [500_000, 500_000, 0]);
+    }
+}
+
+#[test]
+fn a_counter_that_will_reach_a_flag_is_no_deadlock() {
+    let kernel = kernel(1, |k| {
+        let (flag, laps) = (k.global().into(), k.variable(int(0)));
+        k.repeat(|k| {
+            k.add_to(laps, int(1));
+            let high = k.op(Op::Shr, laps, 17u32);
+            k.store(flag, high, PLAIN);
+            let value = k.load(Ty::U32, flag, PLAIN);
+            k.op(Op::Eq, value, 0u32)
+        });
+    });
+    gives(&kernel, 1, || [Buffer::zeros(1)], [1]);
+}
+
 #[test]
 fn the_seed_alone_decides_the_schedule() {
     let kernel = kernel(96, |k| {
