@@ -42,6 +42,8 @@ pub struct Order {
 #[derive(Clone, Default)]
 struct Thread {
     acquired: Clock,
+    /// The last clock that it acquired, which a poll will most likely meet again.
+    latest: Clock,
     /// What its relaxed reads have seen, which a fence would acquire.
     observed: [Clock; 3],
     /// What it knew at its last fence, which its atomic writes release.
@@ -175,7 +177,15 @@ impl Order {
         // Neighbours mostly know the same, and then go on sharing one clock.
         let (mut before, mut after) = (Clock::default(), clock.clone());
         for lane in lanes {
-            let own = &mut self.thread(warp * WARP + lane).acquired;
+            let Thread {
+                acquired: own,
+                latest,
+                ..
+            } = self.thread(warp * WARP + lane);
+            if latest.is(clock) {
+                continue;
+            }
+            *latest = clock.clone();
             if !own.is(&before) {
                 (before, after) = (own.clone(), own.clone());
                 after.join(clock);
