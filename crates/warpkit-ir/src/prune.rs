@@ -52,6 +52,10 @@ pub(crate) fn empty_blocks(program: &mut Program, order: &[usize]) {
         }
         settled[index] = true;
     }
+    // The jump that closes a loop was seen before its top, which may have turned out to be empty.
+    for &index in order {
+        blocks[index].exit = renamed(blocks[index].exit, &leads_to);
+    }
 
     let mut place = vec![0; blocks.len()];
     let mut reached = vec![false; blocks.len()];

@@ -132,3 +132,20 @@ fn hopper_instructions_need_a_hopper_target() {
     passes(&kernel_for(Target::Ampere, 32, sum));
     finds(&kernel_for(Target::Portable, 32, sum), "needs Ampere");
 }
+
+#[test]
+fn a_loop_with_an_empty_top_goes_back_to_its_body() {
+    let kernel = kernel(1, |k| {
+        let counts = Address::from(k.global());
+        k.atomic(counts, Update::Add, int(1));
+        k.repeat(|k| {
+            k.repeat(|k| {
+                let old = k.atomic(counts.plus(4), Update::Add, int(1));
+                k.op(Op::Eq, old, 0u32)
+            });
+            let laps = k.load(Ty::U32, counts.plus(4), PLAIN);
+            k.op(Op::Lt, laps, 5u32)
+        });
+    });
+    gives(&kernel, 1, || [Buffer::zeros(2)], [1, 5]);
+}
