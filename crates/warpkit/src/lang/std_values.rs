@@ -9,6 +9,7 @@ use std::{
     cmp::{Ordering, Reverse},
     fmt,
     marker::PhantomData,
+    mem::{self, MaybeUninit},
     ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive},
     slice,
 };
@@ -88,7 +89,7 @@ macro_rules! traced {
 }
 traced! {
     [T: Traced, const N: usize] [T; N] {
-        dummy: std::array::from_fn(|_| T::__dummy()),
+        dummy: if const { N <= 64 || mem::needs_drop::<T>() } { std::array::from_fn(|_| T::__dummy()) } else { long_dummy() },
         tree: |it| Tree::group((0..).zip(it).map(|(at, item)| Part::of(it, Name::Position(at), item))),
         pass: |out| it.iter().for_each(|item| item.__pass(out)),
     }
@@ -162,6 +163,23 @@ fn ends<T: Traced>(start: &T, end: &T) -> Tree {
 
 fn end_of_range<T: Traced>(name: &'static str, end: &T) -> Part {
     Part::loose(Name::Field(name), end.__tree())
+}
+
+/// Each call of a table's method needs a dummy, which a debug build would take long to make item by item.
+fn long_dummy<T: Traced, const N: usize>() -> [T; N] {
+    let mut items = [const { MaybeUninit::<T>::uninit() }; N];
+    items[0].write(T::__dummy());
+    let (start, mut done) = (items.as_mut_ptr(), 1);
+    // SAFETY: each copy stays inside the array, and together they fill it. A dummy owns nothing.
+    unsafe {
+        while done < N {
+            start
+                .add(done)
+                .copy_from_nonoverlapping(start, done.min(N - done));
+            done *= 2;
+        }
+        start.cast::<[T; N]>().read()
+    }
 }
 
 fn leaked_dummy<'a, T: Traced>() -> &'a T {

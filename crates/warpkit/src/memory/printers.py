@@ -3,7 +3,10 @@
 They never call into the program, and never read a GPU's memory.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from contextlib import suppress
 
 import gdb
 
@@ -142,12 +145,14 @@ class ScalarPrinter:
 
 def find_printer(value: gdb.Value) -> SlicePrinter | ScalarPrinter | None:
     path = (value.type.name or "").partition("<")[0]
-    if path == "warpkit::memory::buffer::Buffer":
-        return SlicePrinter(owned(value))
-    if path in ("warpkit::memory::slice::Slice", "warpkit::memory::slice::SliceMut"):
-        return SlicePrinter(borrowed(value))
-    if path == "warpkit::memory::scalar::Scalar":
-        return ScalarPrinter(owned(value["__0"]))
+    # A variable may be optimised out, or not yet written.
+    with suppress(gdb.error):
+        if path == "warpkit::memory::buffer::Buffer":
+            return SlicePrinter(owned(value))
+        if path in ("warpkit::memory::slice::Slice", "warpkit::memory::slice::SliceMut"):
+            return SlicePrinter(borrowed(value))
+        if path == "warpkit::memory::scalar::Scalar":
+            return ScalarPrinter(owned(value["__0"]))
     return None
 
 

@@ -141,7 +141,7 @@ fn the_largest_table_used_many_times() {
         op!(|mut at: usize| {
             #[unroll]
             for _ in 0..500 {
-                at = (LARGEST[at] ^ LARGEST[1..][at / 2]) as usize % (16 << 10);
+                at = (LARGEST.get(at).unwrap() ^ LARGEST[1..][at / 2]) as usize % LARGEST.len();
             }
             at
         }),
