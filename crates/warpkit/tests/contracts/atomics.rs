@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use std::sync::atomic::Ordering::*;
-use warpkit::{AtomicInteger, Result, prelude::*};
+use warpkit::{AtomicInteger, Result, prelude::*, sync::AtomicNumber};
 
 const METHODS: usize = 11;
 
@@ -109,3 +109,105 @@ macro_rules! atomic_tests {
     )*};
 }
 atomic_tests!(u32: of_u32, i32: of_i32, u64: of_u64, i64: of_i64, usize: of_usize, isize: of_isize);
+
+#[test]
+fn conditional_updates_say_what_they_found() -> Result<()> {
+    for device in devices() {
+        let mut buffer = device.upload(&[5i64, 700, 1, 0, 0b1100])?;
+        let cells = buffer.as_atomic();
+        device.range(0usize..1000).for_each(op!(|at: usize| {
+            let swapped = cells[0].compare_exchange(5, -1, Release, Acquire);
+            assert!(swapped.ok().unwrap_or(5) == 5 && swapped.err().unwrap_or(-1) == -1);
+            let lower = op!(|left: i64| (left > 0).then_some(left - 1));
+            let taken = cells[1].try_update(AcqRel, Relaxed, lower);
+            assert!(taken.is_err() == (taken.previous() == 0));
+            cells[2].update(SeqCst, SeqCst, op!(|old: i64| old.wrapping_mul(3)));
+            cells[3].fetch_add(
+                1000 * swapped.is_ok() as i64 + taken.is_ok() as i64,
+                Relaxed,
+            );
+            if at == 0 {
+                assert!(cells[4].fetch_nand(0b1010, Release) == 0b1100);
+            }
+        }))?;
+        assert_eq!(
+            buffer.to_vec()?,
+            [-1, 0, 3i64.wrapping_pow(1000), 1700, !0b1000]
+        );
+    }
+    Ok(())
+}
+
+const FLOAT_METHODS: usize = 7;
+
+/// What each method leaves in a cell that held `old`, and in last place what a swap returns.
+#[device]
+fn apply_each<T: AtomicNumber>(cell: &Atomic<T>, (old, value): (T, T)) -> [T; FLOAT_METHODS] {
+    let mut left = [old; FLOAT_METHODS];
+    cell.store(old, Release);
+    #[unroll]
+    for method in 0..FLOAT_METHODS - 1 {
+        left[FLOAT_METHODS - 1] = match method {
+            0 => cell.fetch_add(value, Relaxed),
+            1 => cell.fetch_sub(value, AcqRel),
+            2 => cell.fetch_min(value, Relaxed),
+            3 => cell.fetch_max(value, SeqCst),
+            4 => cell
+                .compare_exchange(value, T::ONE, Relaxed, Relaxed)
+                .previous(),
+            _ => cell.swap(value, Acquire),
+        };
+        left[method] = cell.load(Acquire);
+        cell.store(old, Relaxed);
+    }
+    left
+}
+
+#[kernel]
+fn apply_in_shared<T: AtomicNumber>(pairs: &[(T, T)], out: &mut [[T; FLOAT_METHODS]]) {
+    let me = block::thread_index();
+    out[me] = apply_each(&block::shared(block::thread_count())[me], pairs[me]);
+}
+
+macro_rules! float_tests {
+    ($($ty:ident: $name:ident),*) => {$(
+        mod $name {
+            use super::*;
+
+            /// Every pair of special values, and of those around the sizes at which a flush would show.
+            fn pairs() -> Vec<($ty, $ty)> {
+                let least = $ty::MIN_POSITIVE;
+                let sizes = [0.0, $ty::from_bits(1), least.next_down(), least, 1.5 * least, 1.0, $ty::MAX];
+                let scaled = [22, 23, 24, 25].map(|bits| least * (1 << bits) as $ty);
+                let all = [&sizes[..], &scaled, &[scaled[3].next_down(), $ty::INFINITY, $ty::NAN]].concat();
+                let all = Vec::from_iter(all.iter().flat_map(|&it| [it, -it]));
+                Vec::from_iter(all.iter().flat_map(|&a| all.iter().map(move |&b| (a, b))))
+            }
+
+            fn stated_plainly((old, value): ($ty, $ty)) -> [$ty; FLOAT_METHODS] {
+                [
+                    old + value,
+                    old - value,
+                    if value.compare(old).is_lt() { value } else { old },
+                    if value.compare(old).is_gt() { value } else { old },
+                    if value.to_bits() == old.to_bits() { 1.0 } else { old },
+                    value,
+                    old,
+                ]
+            }
+
+            #[test]
+            fn each_method_is_exact() -> Result<()> {
+                let expected = Vec::from_iter(pairs().into_iter().flat_map(stated_plainly));
+                for device in devices() {
+                    let pairs = device.upload(&pairs())?;
+                    let mut out = device.zeros(pairs.len())?;
+                    apply_in_shared(&pairs, &mut out).threads(pairs.len()).launch()?;
+                    assert_same(out.to_vec()?.as_flattened(), &expected, "shared");
+                }
+                Ok(())
+            }
+        }
+    )*};
+}
+float_tests!(f32: of_f32, f64: of_f64);

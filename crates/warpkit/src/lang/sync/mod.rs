@@ -1,1 +1,3 @@
-//! Atomics, fences and barriers.
+//! Atomics, scopes and fences.
+
+pub use super::atomic::{Atomic, AtomicInteger, AtomicNumber, Outcome, Scope, Scoped, fence};
