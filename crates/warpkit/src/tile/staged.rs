@@ -6,13 +6,12 @@ use crate::{
     device::Job,
     grid,
     iter::{Feed, Runs, TileShape, is_aligned},
-    lang::{
-        Argument, Element, Ptr,
-        bulk::{BulkCopy, prefetch},
-        hardware::shared_ptr,
-        raw::*,
-    },
+    lang::{Argument, Element, Ptr, hardware::shared_ptr, raw::*},
     op, registers,
+    sync::{
+        bulk::{self, CopyBarrier},
+        copy::slice_at,
+    },
     tuning::{BySize, Footprint},
 };
 use warpkit_ir::Target;
@@ -95,11 +94,8 @@ pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
     staging: Staging,
 ) -> StagedTile<F::Element> {
     let shape = staging.shape;
-    let (items, claimed, copy) = (
-        shared_ptr(shape.items()),
-        shared_ptr::<u32>(1),
-        BulkCopy::new(),
-    );
+    let (items, claimed) = (shared_ptr(shape.items()), shared_ptr::<u32>(1));
+    let landed = &block::shared::<CopyBarrier>(1)[0];
     let is_copied = op!(|tile: usize| staging.copies & ((tile + 1) * shape.items() <= len));
     // SAFETY: a full tile lies within the feed, and starts and ends on multiples of 16 bytes.
     unsafe {
@@ -109,19 +105,17 @@ pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
             if let Some(ahead) = staging.prefetch_tiles
                 && is_copied(grid::block_index() + ahead)
             {
-                prefetch(
-                    input
-                        .memory()
-                        .add((grid::block_index() + ahead) * shape.items()),
-                    shape.items(),
-                );
+                let start = (grid::block_index() + ahead) * shape.items();
+                bulk::prefetch(slice_at(input.memory().add(start), shape.items()));
             }
             let index = tree.next_tile();
             if is_copied(index as usize) {
-                copy.start(
-                    items,
-                    input.memory().add(index as usize * shape.items()),
-                    shape.items() as u32,
+                let from = input.memory().add(index as usize * shape.items());
+                landed.init(1);
+                bulk::load(
+                    slice_at(items, shape.items()),
+                    slice_at(from, shape.items()),
+                    landed,
                 );
             }
             claimed.write(0, index);
@@ -131,7 +125,7 @@ pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
         tree.warm(index, staging.radix_bits);
         let (start, copied) = (index as usize * shape.items(), is_copied(index as usize));
         if copied {
-            copy.wait();
+            landed.wait(0);
         }
         let valid = len.saturating_sub(start).min(shape.items()) as u32;
         StagedTile {

@@ -147,7 +147,7 @@ impl Tracer {
         });
         match self.flow.operators.last() {
             Some(&failures) => self.arrive(failures, Tree::group([])),
-            None => self.builder.leave(Exit::Return),
+            None => self.end_failed_thread(),
         }
     }
 
