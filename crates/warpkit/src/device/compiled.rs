@@ -24,7 +24,7 @@ pub(crate) enum Hidden {
 }
 
 pub(super) enum Code {
-    Simulated(warpkit_sim::Kernel),
+    Simulated(Box<warpkit_sim::Kernel>),
     Gpu(cuda::Function),
 }
 
@@ -44,7 +44,7 @@ impl Job {
         save_ptx(program)?;
         let code = match self.stream().cuda() {
             Some(stream) => Code::Gpu(stream.gpu.load(program)?),
-            None => Code::Simulated(warpkit_sim::Kernel::new(program)),
+            None => Code::Simulated(warpkit_sim::Kernel::new(program).into()),
         };
         Ok(Compiled {
             name: program.name,
