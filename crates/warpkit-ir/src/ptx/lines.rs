@@ -48,3 +48,11 @@ fn escaped(file: &str) -> String {
     };
     file.bytes().map(escape).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_file_name_becomes_plain_ascii() {
+        assert_eq!(super::escaped("a b\\\"é\n.rs"), "a b/%22%C3%A9%0A.rs");
+    }
+}
