@@ -26,6 +26,7 @@
 //! ```
 
 mod barrier;
+mod farewell;
 mod memory;
 mod reduction;
 

@@ -1,11 +1,11 @@
 //! Reductions over all threads of a cluster.
 
-use super::{arrive, block_count, block_index, sync, thread_index, wait};
+use super::{block_count, block_index, farewell::end_together, sync, thread_index};
 use crate::{
     Combine, Number, Value, block, device,
-    lang::{hardware::scratch, raw::*},
+    lang::{hardware::shared_ptr, raw::*},
     ops,
-    sync::cluster::in_block,
+    sync::{cluster::in_block, ending::Lasting},
     thread::sweep_up,
 };
 
@@ -73,20 +73,25 @@ fn across_blocks<T: Value>(total: T, valid: usize, op: impl Combine<T>) -> T {
     if block_count() == 1 {
         return total;
     }
-    let (slot, totals) = (scratch::<T>(1), registers(None, block_count()));
+    end_together();
+    // The next barrier of the cluster shows that a slot has been read. A loop may come back here
+    // before that, so it takes turns with two.
+    let (slots, turn) = (shared_ptr::<T>(2), Lasting::new());
+    let (slot, totals) = (
+        slots.add(turn.get() as usize),
+        registers(None, block_count()),
+    );
+    turn.set(turn.get() ^ 1);
     if block::thread_index() == 0 {
-        // SAFETY: there is one slot.
+        // SAFETY: it is one of the two.
         unsafe { slot.write(0, total) };
     }
     sync();
     #[unroll]
     for rank in 0..block_count() {
-        // SAFETY: every block is between these two barriers.
+        // SAFETY: the barrier shows that the block has started, and it ends no sooner than this one.
         let theirs = unsafe { in_block(slot, rank as u32).read(0) };
         totals[rank] = present(rank * block::thread_count() < valid, theirs);
     }
-    let arrival = arrive();
-    let total = payload(sweep_up(totals, op));
-    wait(arrival);
-    total
+    payload(sweep_up(totals, op))
 }

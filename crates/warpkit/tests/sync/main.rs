@@ -6,5 +6,6 @@ mod common;
 mod barriers;
 mod clusters;
 mod copies;
+mod endings;
 mod scopes;
 mod support;

@@ -18,8 +18,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 /// joins all threads of a block or only some, and serves any number of phases.
 ///
 /// A phase ends when each member has arrived once. What a member wrote before it arrived, the others
-/// see after they have waited. If a member fails a check instead of arriving, those that wait for it
-/// end too. On Hopper, this is a barrier of the hardware; other GPUs count in shared memory.
+/// see after they have waited. If a member returns or fails a check instead of arriving, those that
+/// wait for it fail. On Hopper, this is a barrier of the hardware; other GPUs count in shared memory.
 ///
 /// ```
 /// use warpkit::{prelude::*, sync::Barrier};

@@ -111,6 +111,13 @@ impl Tracer {
         result
     }
 
+    /// Whether this is the kernel's first call with this name.
+    pub fn is_first(&mut self, name: &'static str) -> bool {
+        let is_new = ENDINGS.with_borrow(|it| !it.named.contains_key(name));
+        self.named_lasting(name);
+        is_new
+    }
+
     /// The kernel's one [`Lasting`] of this name.
     pub fn named_lasting(&mut self, name: &'static str) -> Tree {
         let known = ENDINGS.with_borrow(|it| it.named.get(name).copied());

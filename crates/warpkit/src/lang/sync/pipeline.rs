@@ -17,8 +17,8 @@ use std::marker::PhantomData;
 /// [`push`](Self::push) starts a copy into a free *stage*, [`wait`](Self::wait) gives the oldest
 /// stage, and [`release`](Self::release) frees it. All threads of the block must make the same calls
 /// with the same arguments. Slices may have any alignment. Hopper brings them by bulk copies and Ampere
-/// by asynchronous ones; older GPUs copy during `push`. A thread that fails a check first waits for
-/// the copies that it has started.
+/// by asynchronous ones; older GPUs copy during `push`. A thread that returns or fails a check
+/// first waits for the copies that it has started.
 ///
 /// ```
 /// use warpkit::{prelude::*, sync::Pipeline};

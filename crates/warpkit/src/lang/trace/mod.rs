@@ -107,6 +107,7 @@ pub(crate) fn record(
         }));
         with(Tracer::start_scratch);
         body(Val::record(|tracer| tracer.parameters(&arguments())));
+        with(Tracer::end_thread);
         let tracer = TRACER.take().expect("the tracer was set above");
         if let Some(refusal) = tracer.refusal {
             return Err(refusal);
