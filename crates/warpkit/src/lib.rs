@@ -65,8 +65,8 @@ pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, Source};
 pub use lang::{
-    Atomic, AtomicInteger, Combine, Integer, Item, Number, Unary, Value, fast, grid, num, ops,
-    random, registers, sync, view,
+    Atomic, AtomicInteger, AtomicNumber, Combine, Integer, Item, Number, Unary, Value, fast, grid,
+    num, ops, random, registers, sync, view,
 };
 pub use launch::{Kernel, Launch};
 pub use memory::{Buffer, Scalar, Slice, SliceMut};

@@ -50,7 +50,7 @@ pub mod trace;
 mod value;
 pub mod view;
 
-pub use atomic::{Atomic, AtomicInteger};
+pub use atomic::{Atomic, AtomicInteger, AtomicNumber};
 pub use index::Integer;
 pub(crate) use index::{from_usize, to_usize};
 pub use number::Number;

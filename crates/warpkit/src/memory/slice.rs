@@ -2,7 +2,7 @@
 
 use super::{Buffer, Span, SpanMut, span::Lent};
 use crate::{
-    Atomic, AtomicInteger, Error, Item, Result, Stream,
+    Atomic, AtomicNumber, Error, Item, Result, Stream,
     device::{Job, Region},
     lang::Element,
 };
@@ -268,7 +268,7 @@ macro_rules! views {
             #[inline]
             pub fn as_atomic(&mut self) -> Slice<'_, Atomic<T>>
             where
-                T: AtomicInteger,
+                T: AtomicNumber,
             {
                 Slice::new(self.as_mut_slice().span.recast())
             }

@@ -204,6 +204,34 @@ macro_rules! float_tests {
                     let mut out = device.zeros(pairs.len())?;
                     apply_in_shared(&pairs, &mut out).threads(pairs.len()).launch()?;
                     assert_same(out.to_vec()?.as_flattened(), &expected, "shared");
+
+                    let mut cells = device.zeros::<$ty>(pairs.len())?;
+                    let mut left = device.zeros::<$ty>(expected.len())?;
+                    let (cells, slots) = (cells.as_atomic(), left.as_atomic());
+                    device.range(0..pairs.len()).for_each(op!(|row: usize| {
+                        let left = apply_each(&cells[row], pairs[row]);
+                        #[unroll]
+                        for at in 0..FLOAT_METHODS {
+                            slots[row * FLOAT_METHODS + at].store(left[at], Relaxed);
+                        }
+                    }))?;
+                    assert_same(&left.to_vec()?, &expected, "global");
+                }
+                Ok(())
+            }
+
+            #[test]
+            fn no_update_is_lost_under_contention() -> Result<()> {
+                for device in devices() {
+                    let mut buffer = device.upload(&[0.0, 0.0, $ty::NAN, 0.0])?;
+                    let cells = buffer.as_atomic();
+                    device.range(0u32..2000).for_each(op!(|at: u32| {
+                        cells[0].fetch_add(at as $ty, Relaxed);
+                        cells[1].fetch_add($ty::from_bits(1), Relaxed);
+                        cells[2].fetch_min(500.0 - at as $ty, Relaxed);
+                        cells[3].fetch_max(at as $ty - 500.0, AcqRel);
+                    }))?;
+                    assert_eq!(buffer.to_vec()?, [1_999_000.0, $ty::from_bits(2000), -1499.0, 1499.0]);
                 }
                 Ok(())
             }
