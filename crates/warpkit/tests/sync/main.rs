@@ -8,4 +8,5 @@ mod clusters;
 mod copies;
 mod endings;
 mod scopes;
+mod staging;
 mod support;

@@ -14,6 +14,8 @@ use warpkit_ir::{Address, Instruction, Operand, Space, Target, Ty};
 const VECTOR: usize = 16;
 /// The vectors that a thread loads before it stores the first.
 const VECTORS_IN_FLIGHT: usize = 4;
+/// The bytes of one bulk prefetch.
+const PREFETCH_PIECE: usize = 16 << 10;
 
 /// The shared bytes that hold `len` items at any alignment. A multiple of 16.
 #[device]
@@ -175,6 +177,93 @@ pub fn wait_for_batches(pending: u32) {
     }
 }
 
+/// Copies `from` into `room`, and gives the copy. It ends with a block barrier.
+///
+/// # Safety
+/// `room` is as for [`start_load`].
+#[device]
+#[track_caller]
+pub unsafe fn load<'a, T: Value>(room: Ptr<u8>, from: &[T]) -> &'a [T] {
+    let owns_barrier = bulk::is_available() & (thread_index() == 0);
+    // SAFETY: the caller's promise; and one thread has the barrier from start to end.
+    unsafe {
+        let barrier = scratch::<CopyBarrier>(bulk::is_available() as usize).get(0);
+        if owns_barrier {
+            barrier.init(1);
+        }
+        if start_load(room, from, barrier) {
+            barrier.wait(0);
+        }
+        if owns_barrier {
+            barrier.invalidate();
+        }
+        wait_for_batches(0);
+        sync_block();
+        slice_at(room.add(shift_for(from) as usize).cast(), from.len())
+    }
+}
+
+/// Copies items from `room`, where they lie shifted by [`shift_for`], to all of `to`. It begins with
+/// a block barrier, and each thread returns once its own part is done.
+///
+/// # Safety
+/// `room` is shared memory on a multiple of 16, and holds the items.
+#[device]
+#[track_caller]
+pub unsafe fn store<T: Value>(to: &mut [T], room: Ptr<u8>) {
+    let from = room.add(shift_for(&to[..]) as usize);
+    if bulk::is_available() {
+        bulk::fence();
+    }
+    sync_block();
+    // SAFETY: the caller's promise; and the shift aligns both bodies.
+    unsafe {
+        if !is_global(&to[..]) {
+            for at in (thread_index()..to.len()).step_by(thread_count()) {
+                to[at] = from.cast().read(at);
+            }
+            return;
+        }
+        let parts = Parts::of(&to[..]);
+        parts.copy_ends::<T>(parts.start, from, false);
+        if !bulk::is_available() {
+            parts.copy_body(parts.start, from);
+        } else if (thread_index() == 0) & (parts.body > 0) {
+            bulk::store(parts.body_at(parts.start), parts.body_at(from));
+            bulk::wait_for_stores();
+        }
+    }
+}
+
+/// Starts to bring `items` into the L2 cache, if they lie in global memory.
+#[device]
+#[track_caller]
+pub fn prefetch<T: Value>(items: &[T]) {
+    if !is_global(items) {
+        return;
+    }
+    let parts = Parts::of(items);
+    let (bytes, body) = (
+        parts.head + parts.body + parts.tail,
+        parts.start.add(parts.head),
+    );
+    let piece = select(bulk::is_available(), PREFETCH_PIECE, bulk::LINE);
+    let mut at = thread_index() * piece;
+    while at < parts.body {
+        if bulk::is_available() {
+            // SAFETY: it is whole vectors of the body.
+            unsafe { bulk::prefetch(slice_at(body.add(at), piece.min(parts.body - at))) };
+        } else {
+            prefetch_line(body.add(at));
+        }
+        at += thread_count() * piece;
+    }
+    if (thread_index() == 0) & (bytes > 0) {
+        prefetch_line(parts.start);
+        prefetch_line(parts.start.add(bytes - 1));
+    }
+}
+
 /// The slice of `len` items from `start`.
 ///
 /// # Safety
@@ -219,5 +308,10 @@ kernel_only! {
         let pending = tracer.operand(pending);
         let pending = tracer.require_constant(pending, "the number of batches") as u32;
         tracer.effect(Instruction::AsyncWait { pending })
+    };
+
+    fn prefetch_line[](at: Ptr<u8>) -> () = |tracer| {
+        let from = tracer.end_in(at.erase(), Space::Global);
+        tracer.effect(Instruction::Prefetch { from })
     };
 }
