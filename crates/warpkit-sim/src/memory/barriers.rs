@@ -154,7 +154,7 @@ impl SplitBarriers {
         finished: &mut Vec<Request>,
     ) -> Lanes {
         let barrier = self.barriers.get_mut(&address).expect("it was admitted");
-        let passed = if barrier.phase % 2 == 0 {
+        let passed = if barrier.phase.is_multiple_of(2) {
             lanes & odd
         } else {
             lanes - odd

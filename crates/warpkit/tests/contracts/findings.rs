@@ -1,7 +1,11 @@
 //! Bugs that the simulator finds in a kernel reach the user with their line.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use warpkit::{Error, Kernel, Launch, Result, prelude::*};
+use warpkit::{
+    Error, Kernel, Launch, Result,
+    prelude::*,
+    sync::{self, Scope},
+};
 
 /// The finding must lie on a line of this file that ends in the comment `// marker`. Gives its cause.
 #[track_caller]
@@ -236,6 +240,49 @@ fn a_last_block_that_counts_with_no_ordering() -> Result<()> {
         .threads(64)
         .launch()?;
     assert_eq!(parts.to_vec()?[0], 200);
+    Ok(())
+}
+
+#[test]
+fn atomics_whose_scopes_leave_each_other_out() -> Result<()> {
+    #[kernel]
+    fn count(total: &[Atomic<u32>]) {
+        total[0].scoped(Scope::Block).fetch_add(1, Relaxed); // race
+    }
+    let device = Device::simulator();
+    let mut total = device.zeros(1)?;
+    count(total.as_atomic()).threads(64).launch()?;
+    assert_eq!(total.to_vec()?, [64]);
+    let cause = assert_finding(&device, count(total.as_atomic()).blocks(2), "count", "race");
+    assert_names(&cause, "but the scope at", "race");
+    Ok(())
+}
+
+#[test]
+fn a_fence_of_too_narrow_a_scope() -> Result<()> {
+    #[kernel]
+    fn fenced(items: &mut [u32], flag: &[Atomic<u32>], #[constant] is_wide: bool) {
+        let scope = if is_wide { Scope::Device } else { Scope::Block };
+        if grid::thread_index() == 0 {
+            items[0] = 7; // sent
+            sync::fence(Release, scope); // narrow
+            flag[0].store(1, Relaxed);
+        } else if grid::thread_index() == 64 {
+            while flag[0].load(Acquire) == 0 {}
+            items[1] = items[0]; // race
+        }
+    }
+    let device = Device::simulator();
+    let (mut items, mut flags) = (device.zeros(2)?, [device.zeros(1)?, device.zeros(1)?]);
+    fenced(&mut items, flags[0].as_atomic(), true)
+        .blocks(2)
+        .threads(64)
+        .launch()?;
+    assert_eq!(items.to_vec()?, [7, 7]);
+    let launch = fenced(&mut items, flags[1].as_atomic(), false).blocks(2);
+    let cause = assert_finding(&device, launch, "fenced", "race");
+    assert_names(&cause, "wrote there at", "sent");
+    assert_names(&cause, "too narrow a scope at", "narrow");
     Ok(())
 }
 
