@@ -9,6 +9,7 @@ mod control_flow;
 mod global_memory;
 mod logical_warps;
 mod ordering;
+mod random_races;
 mod shared_memory;
 mod split_barriers;
 mod support;
