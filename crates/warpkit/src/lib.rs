@@ -174,7 +174,8 @@ pub mod prelude {
     pub use crate::{
         DeviceIterator, IndexedDeviceIterator, Source,
         algorithms::{
-            Collect as _, Fill as _, Filtering as _, Reduce as _, Scanning as _, Sort as _,
+            ArgsortBy as _, Collect as _, Fill as _, Filtering as _, Merging as _, Reduce as _,
+            Scanning as _, Searching as _, Sort as _, SortBy as _,
         },
     };
     pub use warpkit_macros::{device, kernel, op};

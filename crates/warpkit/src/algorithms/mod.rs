@@ -5,14 +5,20 @@
 
 mod collect;
 mod filter;
+mod merge;
+mod merge_sort;
 mod reduce;
 mod scan;
+mod search;
 mod sort;
 
 pub use collect::{Collect, Fill, Output};
 pub use filter::{Filter, FilterMap, Filtering};
+pub use merge::{Merge, Merging, SetOperation};
+pub use merge_sort::{ArgsortBy, SortBy, SortedIndices};
 pub use reduce::Reduce;
 pub use scan::{Scan, Scanning};
+pub use search::{Search, Searching};
 pub use sort::Sort;
 
 use crate::{Buffer, Item, SliceMut};

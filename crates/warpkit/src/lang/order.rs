@@ -1,7 +1,7 @@
 //! The one order of keys, as comparisons and as radix digits.
 
 use super::{trace::*, *};
-use crate::device;
+use crate::{device, op};
 use std::ops::Deref;
 use warpkit_ir::{Operand, Ty};
 
@@ -42,8 +42,20 @@ pub fn same_key<T: Value>(a: T, b: T) -> bool {
 pub trait Relation<T>: Operator<(T, T), Output = bool> + Deref<Target: Fn(T, T) -> bool> {}
 impl<T, O: Operator<(T, T), Output = bool> + Deref<Target: Fn(T, T) -> bool>> Relation<T> for O {}
 
-/// An operator that orders two `T`, made by [`op!`](crate::op). It gives `true` if the first comes
-/// strictly before the second. See [`Tile::sort_by`](crate::block::Tile::sort_by) for an example.
+/// An operator that orders two `T`, made by [`op!`](crate::op). It gives an
+/// [`Ordering`](std::cmp::Ordering), or a `bool` that says whether the first comes strictly before
+/// the second.
+///
+/// ```
+/// use warpkit::prelude::*;
+///
+/// let mut x = Device::auto()?.upload(&[(1u8, 0.5f32), (0, 2.0), (1, 4.0)])?;
+/// x.sort_by(op!(|a: (u8, f32), b: (u8, f32)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1).reverse())))?;
+/// assert_eq!(x.to_vec()?, [(0, 2.0), (1, 4.0), (1, 0.5)]);
+/// x.sort_by(op!(|a: (u8, f32), b: (u8, f32)| a.1 < b.1))?;
+/// assert_eq!(x.to_vec()?, [(1, 0.5), (0, 2.0), (1, 4.0)]);
+/// # warpkit::Result::<()>::Ok(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an operator that orders two `{T}`",
     note = "wrap a closure or a `#[device]` function in `op!(...)`"
@@ -59,6 +71,9 @@ impl<T, O: Operator<(T, T), Output: Verdict> + Deref<Target: Fn(T, T) -> O::Outp
 
 /// What a comparator can give.
 #[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "a comparator gives a `bool` or an `Ordering`, not `{Self}`"
+)]
 #[device]
 pub trait Verdict: Value {
     /// Whether the first operand comes strictly before the second.
@@ -71,6 +86,16 @@ impl Verdict for bool {
     fn is_before(self) -> bool {
         self
     }
+}
+
+/// The order of keys, as a comparator.
+pub fn as_keys<T: Value>() -> impl Compare<T> {
+    op!(|a: T, b: T| precedes(a, b))
+}
+
+/// Orders items by the keys that `key` makes of them.
+pub fn by_key<T: Value>(key: impl Unary<T>) -> impl Compare<T> {
+    op!(|a: T, b: T| precedes((key)(a), (key)(b)))
 }
 
 twins! {

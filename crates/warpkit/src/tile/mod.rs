@@ -1,9 +1,12 @@
 //! Parts that the algorithms' kernels share.
 
 mod board;
+mod merge_path;
+pub(crate) mod policies;
 mod prefix;
 mod staged;
 
 pub(crate) use board::Board;
+pub(crate) use merge_path::{MergeShape, MergeTile};
 pub(crate) use prefix::TileTree;
 pub(crate) use staged::{StagedTile, Staging, claim_tile};

@@ -3,13 +3,8 @@
 use super::{Table, Tile};
 use crate::{
     Value, device,
-    lang::{
-        Ptr,
-        order::{Compare, Verdict},
-        raw::*,
-    },
-    op,
-    thread::partition_point,
+    lang::{order::Compare, raw::*},
+    thread::merging::{Cut, RunPair, Sides, sort_own},
     warp::example::example,
 };
 
@@ -18,112 +13,69 @@ impl<T: Value> Tile<T> {
     /// A stable merge sort. If `compare` is no strict order, the items come in some order, but all come.
     #[doc = example!(2 threads, "[17, 32, 27, 4]" => "u32" "[17, 27, 4, 32]": "let mut tile = block::Layout::blocked(3).load(input);", "tile.sort_by(op!(|a: u32, b: u32| a % 10 > b % 10));", "tile.store(out);")]
     pub fn sort_by(&mut self, compare: impl Compare<T>) {
-        let (layout, team, len) = (self.layout().to_blocked(), self.team(), self.len);
-        let mut items = self.rearrange(layout).with_own_sorted(compare).items;
+        let (home, team, len) = (self.layout(), self.team(), self.len);
+        let (layout, capacity) = (home.to_blocked(), home.capacity() as u32);
+        let (first, per_thread) = (layout.first(), layout.per_thread() as u32);
+        let mut own = self.rearrange(layout);
+        sort_own(own.items_mut(), len.saturating_sub(first), compare);
+
         let table = Table::in_shared(
-            team.memory(Table::<T>::room(layout, layout)),
+            team.memory(Table::<T>::room(layout, home) + 1),
             layout,
-            layout,
+            home,
         );
-        let splits = team.memory::<u32>(team.size());
-
-        let mut run = layout.per_thread() as u32;
-        while run < len {
-            let tile = Self::of(layout, len, array_items(&items));
-            // SAFETY: the table has room for the layout, and there is a split for each thread.
-            items = unsafe { tile.merge_runs(run, table, splits, compare) }.items;
-            run *= 2;
-        }
-        self.items = Self::of(layout, len, array_items(&items))
-            .rearrange(self.layout())
-            .items;
-    }
-
-    /// Only neighbours change places, which keeps equal items in order.
-    fn with_own_sorted(mut self, compare: impl Compare<T>) -> Self {
-        #[unroll]
-        for round in 0..self.per_thread() {
-            #[unroll]
-            for high in (1 + round % 2..self.per_thread()).step_by(2) {
-                let (a, b) = (self.items()[high - 1], self.items()[high]);
-                let swaps = self.has(high) && compare(b, a).is_before();
-                (self.items_mut()[high - 1], self.items_mut()[high]) =
-                    select(swaps, (b, a), (a, b));
-            }
-        }
-        self
-    }
-
-    /// Merges each two sorted runs of `run` items. It ends in a barrier.
-    ///
-    /// # Safety
-    /// The table has room for the tile, and there is a split for each thread.
-    unsafe fn merge_runs(
-        self,
-        run: u32,
-        table: Table<T>,
-        splits: Ptr<u32>,
-        compare: impl Compare<T>,
-    ) -> Self {
-        let (layout, team, per_thread) = (self.layout(), self.team(), self.per_thread() as u32);
-        let pair = (team.rank() as u32 & !(2 * (run / per_thread) - 1)) * per_thread;
-        let (start, middle, end) = (
-            pair.min(self.len),
-            (pair + run).min(self.len),
-            (pair + 2 * run).min(self.len),
-        );
-        // This thread makes the items from `first` to `last` of the merged run.
-        let (first, last) = (
-            layout.first().min(end),
-            (layout.first() + per_thread).min(end),
-        );
-        let last_slot = layout.capacity() as u32 - 1;
-
-        // SAFETY: the caller's promise; and every position is below the length, or clamped.
+        let left_starts = team.memory::<u32>(team.size());
+        // SAFETY: the table has one position more than the tile, and all are written. A thread
+        // that does not end a merge has another after it.
         unsafe {
-            table.write(layout, last_slot + 1, self.items());
-            team.sync();
-            let right_of = op!(|left: u32| middle + first - left);
-            let stays_before = op!(|left: u32| {
-                !(compare)(table.get((right_of)(left) - 1), table.get(left)).is_before()
-            });
-            let mut left = partition_point(
-                start.max((first + middle).saturating_sub(end)),
-                first.min(middle),
-                stays_before,
-            );
-            splits.write(team.rank(), left);
-            team.sync();
-
-            // Only a comparator that lies can make the threads' shares overlap.
-            let left_end = if last == end {
-                middle
-            } else {
-                splits.read(team.rank() + 1)
-            };
-            let (mut right, right_end) = (right_of(left), (middle + last).wrapping_sub(left_end));
-            let fits = (left_end.wrapping_sub(left) <= last - first)
-                & (left_end <= middle)
-                & (right_end <= end);
-            let (left_end, right_end) = select(fits, (left_end, right_end), (left, right));
-
-            let merged = registers(zeroed(), self.per_thread());
-            let (mut a, mut b) = (
-                table.get(left.min(last_slot)),
-                table.get(right.min(last_slot)),
-            );
-            #[unroll]
-            for at in 0..merged.len() {
-                let takes_right =
-                    right < right_end && (left >= left_end || compare(b, a).is_before());
-                merged[at] = select(takes_right, b, a);
-                (left, right) = (left + !takes_right as u32, right + takes_right as u32);
-                if at + 1 < merged.len() {
-                    let next = table.get(select(takes_right, right, left).min(last_slot));
-                    (a, b) = select(takes_right, (a, next), (next, b));
-                }
+            if team.rank() == 0 {
+                table.put(capacity, zeroed());
             }
-            select(team.any(!fits), self, self.with(merged))
+            table.write(layout, capacity, own.items());
+            team.sync();
+
+            let mut run_threads = 1;
+            while run_threads * per_thread < len {
+                let (run, rank) = (
+                    run_threads * per_thread,
+                    (team.rank() as u32 & (2 * run_threads - 1)) * per_thread,
+                );
+                let start = (first - rank).min(len);
+                let (middle, end) = ((start + run).min(len), (start + 2 * run).min(len));
+                let runs = RunPair::new(
+                    table,
+                    Cut::new(start, middle),
+                    Cut::new(middle, end),
+                    compare,
+                );
+
+                let (from, share) = (runs.cut(rank), registers(zeroed(), layout.per_thread()));
+                let reached = runs.merge_from(from, share);
+                let mut merged = to_array(share);
+                left_starts.write(team.rank(), from.left);
+                team.sync();
+                // Only a comparator that lies can make the threads' shares overlap. The runs then
+                // stay as they are.
+                if team.any(
+                    rank + per_thread < runs.len() && left_starts.read(team.rank() + 1) != reached,
+                ) {
+                    merged = to_array(table.read(layout, capacity));
+                }
+                table.write(layout, capacity, array_items(&merged));
+                team.sync();
+                run_threads *= 2;
+            }
+            self.items = to_array(table.read(home, capacity));
         }
+    }
+}
+
+#[device]
+impl<T: Value> Sides<u32> for Table<T> {
+    type Member = T;
+
+    unsafe fn member(self, _on_right: bool, at: u32) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.get(at) }
     }
 }

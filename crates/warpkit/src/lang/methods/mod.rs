@@ -10,6 +10,7 @@ pub(super) mod integer;
 mod iteration;
 mod mem;
 mod option;
+mod ordering;
 mod primitive;
 mod range;
 mod slice;
@@ -19,6 +20,10 @@ pub use float::{Floats as _, FullFloats as _, HalfFloats as _, Transcendentals a
 pub use integer::Integers as _;
 pub use iteration::{Adaptors as _, Steps as _};
 pub use option::{Bools as _, OptionalReferences as _, Options as _};
+pub use ordering::{
+    OrderedAsKeys as _, OrderedSlices as _, Orderings as _, PartiallyOrdered as _,
+    TotallyOrdered as _,
+};
 pub use primitive::{Comparisons as _, Defaults as _, FromNumber as _, IntoNumber as _};
 pub use range::Ranges as _;
 pub use slice::Slices as _;

@@ -3,8 +3,10 @@
 //! An absent item is `None`. Where presence is a constant, as it is in a full tile, the tracer
 //! folds it away and only the operator is left.
 
+pub mod merging;
+
 use crate::{
-    Combine, Unary, Value, device,
+    Combine, Integer, Unary, Value, device,
     lang::raw::{payload, present, select},
 };
 
@@ -70,10 +72,27 @@ pub fn sweep_down<T: Value>(items: &mut [Option<T>], carry: Option<T>, op: impl 
 
 /// The first index from `low` on for which `holds` does not, or `high`. It holds for a leading part.
 #[device]
-pub fn partition_point(mut low: u32, mut high: u32, holds: impl Unary<u32, Output = bool>) -> u32 {
+#[inline(always)]
+pub fn partition_point<P: Integer>(
+    mut low: P,
+    mut high: P,
+    holds: impl Unary<P, Output = bool>,
+) -> P {
     while low < high {
-        let middle = low + (high - low) / 2;
-        (low, high) = select(holds(middle), (middle + 1, high), (low, middle));
+        let middle = low + (high - low) / (P::ONE + P::ONE);
+        (low, high) = select(holds(middle), (middle + P::ONE, high), (low, middle));
     }
     low
+}
+
+/// How many indices from 0 on, and at most `most`, `holds` holds for. It is quick where they are few.
+#[device]
+#[inline(always)]
+pub fn gallop<P: Integer>(most: P, holds: impl Unary<P, Output = bool>) -> P {
+    let (mut low, mut probe) = (P::ZERO, P::ZERO);
+    while probe < most && holds(probe) {
+        low = probe + P::ONE;
+        probe += low;
+    }
+    partition_point(low, probe.min(most), holds)
 }
