@@ -1,17 +1,22 @@
 // Thrust on the cases of `warpkit bench`. Usage: thrust_peer [--only TEXT]
 //
-// Reductions and `copy_if` return a result to the host, so their times include that transfer.
+// Reductions, `copy_if` and `set_intersection` return a result to the host, so their times include
+// that transfer.
 
+#include <thrust/binary_search.h>
 #include <thrust/copy.h>
 #include <thrust/execution_policy.h>
 #include <thrust/extrema.h>
+#include <thrust/merge.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
+#include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
 #include <thrust/version.h>
 
+#include "ordered_problems.cuh"
 #include "problems.cuh"
 
 // Keeps every block that Thrust gives back, so only warm-up calls reach cudaMalloc. Reusing a
@@ -110,6 +115,29 @@ void run_sorts(Suite& suite) {
     suite.run<SortPairs<u32>>("sort_pairs_u32_u32_2^24", 1 << 24, sort_pairs);
 }
 
+void run_ordered(Suite& suite) {
+    suite.run<SortBy>("sort_by_u32_2^28", 1 << 28, [](SortBy& p) {
+        thrust::stable_sort(policy(), p.keys.begin(), p.keys.end(), IsBelow{});
+    });
+
+    suite.run<Merge>("merge_u32_2x2^26", 1 << 26, [](Merge& p) {
+        thrust::merge(policy(), p.left.begin(), p.left.end(), p.right.begin(), p.right.end(),
+                      p.output.begin());
+    });
+
+    suite.run<Intersection>("intersection_u32_2x2^26", 1 << 26, [](Intersection& p) {
+        const u32* kept_end = thrust::set_intersection(policy(), p.left.begin(), p.left.end(),
+                                                       p.right.begin(), p.right.end(),
+                                                       p.output.begin());
+        p.kept.set_on_host(kept_end - p.output.begin());
+    });
+
+    suite.run<LowerBound>("lower_bound_u32_2^26_in_2^26", 1 << 26, [](LowerBound& p) {
+        thrust::lower_bound(policy(), p.sorted.begin(), p.sorted.end(), p.needles.begin(),
+                            p.needles.end(), p.output.begin());
+    });
+}
+
 int main(int argc, char** argv) {
     Suite suite(argc, argv);
     run_copy(suite);
@@ -118,5 +146,6 @@ int main(int argc, char** argv) {
     run_scans(suite);
     run_filters(suite);
     run_sorts(suite);
+    run_ordered(suite);
     suite.print_json(dotted_version(THRUST_VERSION));
 }
