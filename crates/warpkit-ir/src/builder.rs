@@ -1,7 +1,7 @@
 //! Records a program, folding constants as it goes.
 
 use crate::*;
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range};
 
 /// A program being recorded.
 #[derive(Debug)]
@@ -15,7 +15,12 @@ pub struct Builder {
     scratch: Option<Scratch>,
     /// Where each table lies in constant memory.
     tables: Vec<Range<usize>>,
+    /// The terms of each register that holds a sum of integers.
+    sums: HashMap<u32, [Operand; 2]>,
 }
+
+/// How deep in a sum a constant is looked for.
+const MOST_NESTED_SUMS: usize = 3;
 
 /// The shared memory that collectives take turns with. It follows all that is set aside for good, so
 /// its place is known only at the end.
@@ -40,6 +45,7 @@ impl Builder {
             target,
             threads,
             resident_blocks: None,
+            starts_early: false,
             cluster_blocks: 1,
             parameters: 0,
             registers: 0,
@@ -54,6 +60,7 @@ impl Builder {
             entered: vec![true],
             current: Some(0),
             scratch: None,
+            sums: HashMap::new(),
             tables: Vec::new(),
         }
     }
@@ -148,6 +155,10 @@ impl Builder {
         if let Some(result) = fold(op, ty, inputs) {
             return result;
         }
+        if let (Op::Add, &[a, b], false) = (op, inputs, ty.is_float()) {
+            // `produce` gives the next register.
+            self.sums.insert(self.program.registers as u32, [a, b]);
+        }
         let (op, inputs) = match (op, inputs) {
             // The driver would call its 64-bit division routine for these.
             (Op::Div | Op::Rem, &[value, Operand::Constant(Ty::U32 | Ty::U64, by)])
@@ -165,6 +176,37 @@ impl Builder {
             _ => (op, inputs.into()),
         };
         self.produce(ty, line, |out| Instruction::Compute { out, op, inputs })
+    }
+
+    /// An address `items` of `size` bytes after `start`, with any constant terms added last.
+    ///
+    /// The driver does not regroup sums. Given this form, it keeps one address for all of an unrolled
+    /// loop's accesses, and puts the rest in their instructions.
+    pub fn address(&mut self, start: Operand, items: Operand, size: usize, line: Line) -> Operand {
+        let ty = start.ty();
+        let (start, bytes_on) = self.without_constant(start, MOST_NESTED_SUMS, line);
+        let (items, items_on) = self.without_constant(items, MOST_NESTED_SUMS, line);
+        let items = self.compute(Op::Cast, ty, &[items], line);
+        let bytes = self.compute(Op::Mul, ty, &[items, Operand::of(ty, size as u64)], line);
+        let varying = self.compute(Op::Add, ty, &[start, bytes], line);
+        let constant = bytes_on.wrapping_add(items_on.wrapping_mul(size as u64));
+        self.compute(Op::Add, ty, &[varying, Operand::of(ty, constant)], line)
+    }
+
+    /// Splits a sum into the terms that vary and a constant.
+    fn without_constant(&mut self, sum: Operand, depth: usize, line: Line) -> (Operand, u64) {
+        let terms = match sum {
+            Operand::Constant(ty, bits) => return (Operand::of(ty, 0), bits),
+            Operand::Register(register) => self.sums.get(&register.index).filter(|_| depth > 0),
+        };
+        let Some(&terms) = terms else { return (sum, 0) };
+        match terms.map(|term| self.without_constant(term, depth - 1, line)) {
+            [(_, 0), (_, 0)] => (sum, 0),
+            [(a, first), (b, second)] => (
+                self.compute(Op::Add, sum.ty(), &[a, b], line),
+                first.wrapping_add(second),
+            ),
+        }
     }
 
     /// Reads the next slot of the launch.

@@ -73,6 +73,9 @@ pub struct Program {
     pub threads: usize,
     /// Blocks that should fit one multiprocessor, which caps the registers of a thread.
     pub resident_blocks: Option<usize>,
+    /// Hopper: its blocks may be started before the kernel ahead of it in its stream has ended. They
+    /// wait for that before their first instruction, so nothing but the time changes.
+    pub starts_early: bool,
     /// Blocks in a cluster, of which the grid is a multiple. More than one needs Hopper.
     pub cluster_blocks: usize,
     /// The number of 8-byte slots that a launch passes.

@@ -64,6 +64,7 @@ pub use device::{Device, DeviceKind, Graph, Stream};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, Source};
+pub use lang::order::{Compare, Relation};
 pub use lang::{
     Atomic, AtomicInteger, AtomicNumber, Combine, Integer, Item, Number, Unary, Value, fast, grid,
     num, ops, random, registers, sync, view,
@@ -169,13 +170,13 @@ pub use warpkit_macros::Value;
 pub mod prelude {
     pub use crate::{
         Atomic, Buffer, Combine, Device, Graph, Integer, Item, Number, Scalar, Slice, SliceMut,
-        Stream, Unary, Value, bf16, block, f16, grid, ops, registers, warp,
+        Stream, Unary, Value, bf16, block, cluster, f16, grid, ops, registers, warp,
     };
     pub use crate::{
         DeviceIterator, IndexedDeviceIterator, Source,
         algorithms::{
-            ArgsortBy as _, Collect as _, Fill as _, Filtering as _, Merging as _, Reduce as _,
-            Scanning as _, Searching as _, Sort as _, SortBy as _,
+            ArgsortBy as _, Argsorting as _, Collect as _, Fill as _, Filtering as _, Merging as _,
+            Reduce as _, Scanning as _, Searching as _, Sort as _, SortBy as _,
         },
     };
     pub use warpkit_macros::{device, kernel, op};
@@ -209,4 +210,12 @@ mod manual {
     struct Language;
     #[doc = include_str!("../../../docs/debugging.md")]
     struct Debugging;
+    #[doc = include_str!("../../../docs/kernels.md")]
+    struct Kernels;
+    #[doc = include_str!("../../../docs/synchronization.md")]
+    struct Synchronization;
+    #[doc = include_str!("../../../docs/simulator.md")]
+    struct Simulator;
+    #[doc = include_str!("../../../docs/maths.md")]
+    struct Maths;
 }

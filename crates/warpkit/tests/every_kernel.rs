@@ -17,15 +17,10 @@ const LEN: usize = 601;
 
 /// The device, with the large tiles even for short input.
 fn with_large_tiles() -> Result<Device> {
-    let mut tuning = Tuning::default();
-    for policy in [
-        &mut tuning.store,
-        &mut tuning.reduce,
-        &mut tuning.scan,
-        &mut tuning.filter,
-    ] {
-        policy.small_bytes = 0;
-    }
+    with_tuning(Tuning::large_from(0))
+}
+
+fn with_tuning(tuning: Tuning) -> Result<Device> {
     let portable = std::env::var_os("WARPKIT_PORTABLE").is_some_and(|it| it == "1");
     Device::with_settings(
         Device::auto()?.kind(),
@@ -91,6 +86,98 @@ fn check_type<T: Sample>(
     keys.sort()?;
     assert_same(&keys.to_vec()?, &sorted, "sort");
     Ok(())
+}
+
+/// The radix sort past one block: in a cluster, and by levels in each class of sizes.
+fn check_long_sorts<K: Sample>() -> Result<()> {
+    let (len, mut devices) = (100_000, vec![(Device::auto()?, 20_000)]);
+    for size_limits in [[len, len], [0, len], [0, 0]] {
+        let mut tuning = Tuning::default();
+        tuning.sort.size_limits = size_limits;
+        devices.push((with_tuning(tuning)?, len));
+    }
+    for (device, len) in devices {
+        let mut items = samples::<K>(len);
+        let (mut alone, mut paired) = (device.upload(&items)?, device.upload(&items)?);
+        alone.sort()?;
+        paired.sort_pairs(&mut device.zeros::<u32>(len)?)?;
+        items.sort_by(|a, b| a.compare(*b));
+        assert_same(&alone.to_vec()?, &items, "sort");
+        assert_same(&paired.to_vec()?, &items, "sort_pairs");
+    }
+    Ok(())
+}
+
+#[test]
+fn kernels_of_long_sorts() -> Result<()> {
+    check_long_sorts::<u32>()?;
+    check_long_sorts::<f32>()?;
+    check_long_sorts::<u64>()
+}
+
+#[test]
+fn kernels_with_long_maths() -> Result<()> {
+    fn check<T: Number + Into<f64>>(x: T, one: impl Unary<T, Output = T>) -> Result<()> {
+        let got = Device::auto()?.upload(&[x])?.iter().map(one).collect()?;
+        assert!((got.to_vec()?[0].into() - 1.0).abs() < 1e-5);
+        Ok(())
+    }
+    check(
+        1e20,
+        op!(|x: f32| x.sin().powi(2) + x.cos().abs().powf(2.0)),
+    )?;
+    check(
+        1e200,
+        op!(|x: f64| x.sin().powi(2) + x.cos().abs().powf(2.0)),
+    )
+}
+
+/// The algorithms that rest on a comparator, on enough items for a pass of the merge sort.
+fn check_ordered<T: Sample>(compare: impl warpkit::Compare<T>) -> Result<()> {
+    let (small, large) = (Device::auto()?, with_large_tiles()?);
+    for (device, offset) in [(&small, 0), (&large, 0), (&large, 1)] {
+        let mut items = samples::<T>(offset + 8_500);
+        let mut x = device.upload(&items)?;
+        x.slice_mut(offset..).sort_by(compare)?;
+        items[offset..].sort_by(|a, b| a.compare(*b));
+        assert_same(&x.to_vec()?, &items, "sort_by");
+
+        let (x, items) = (x.slice(offset..), &items[offset..]);
+        let twice = x.iter().merge(x.iter()).collect()?;
+        assert!(twice.iter().is_sorted()?.get()?);
+        assert_eq!(twice.iter().intersection(x.iter()).count()?.get()?, x.len());
+        assert_same(
+            &x.iter().union(x.iter()).collect()?.to_vec()?,
+            items,
+            "union",
+        );
+    }
+
+    // Pairs, and enough needles and items for an index.
+    let (mut keys, mut ids) = (large.zeros::<T>(1 << 18)?, large.zeros::<u32>(8_500)?);
+    keys.slice_mut(..ids.len())
+        .sort_pairs_by(&mut ids, compare)?;
+    assert_eq!(
+        keys.slice(..1 << 17)
+            .iter()
+            .lower_bound(&keys)
+            .max()?
+            .get()?,
+        Some(0)
+    );
+    Ok(())
+}
+
+#[test]
+fn kernels_that_rest_on_a_comparator() -> Result<()> {
+    check_ordered(op!(|a: u8, b: u8| a < b))?;
+    check_ordered(op!(|a: u32, b: u32| a.cmp(&b)))?;
+    check_ordered(op!(|a: f32, b: f32| a.total_cmp(&b)))?;
+    check_ordered(op!(|a: f64, b: f64| a < b))?;
+    check_ordered(op!(|a: (u32, u16), b: (u32, u16)| a.cmp(&b)))?;
+    check_ordered(op!(
+        |a: Affine, b: Affine| (a.scale, a.shift).cmp(&(b.scale, b.shift))
+    ))
 }
 
 macro_rules! types {

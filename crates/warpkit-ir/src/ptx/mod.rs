@@ -41,6 +41,10 @@ pub fn print(program: &Program) -> String {
         needs_result: memory::needed_results(program),
         lines: lines::Lines::default(),
     };
+    if program.starts_early {
+        emit!(printer, "griddepcontrol.launch_dependents");
+        emit!(printer, "griddepcontrol.wait");
+    }
     for (index, block) in program.blocks.iter().enumerate() {
         printer.label(format_args!("B{index}"));
         for (instruction, line) in &block.code {

@@ -5,6 +5,7 @@
 
 mod collect;
 mod filter;
+mod indices;
 mod merge;
 mod merge_sort;
 mod reduce;
@@ -19,7 +20,7 @@ pub use merge_sort::{ArgsortBy, SortBy, SortedIndices};
 pub use reduce::Reduce;
 pub use scan::{Scan, Scanning};
 pub use search::{Search, Searching};
-pub use sort::Sort;
+pub use sort::{Argsort, Argsorting, Sort, Values};
 
 use crate::{Buffer, Item, SliceMut};
 

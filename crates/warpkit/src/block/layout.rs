@@ -117,6 +117,11 @@ impl Layout {
         (self.per_thread == other.per_thread) & (self.width == other.width) & same_rows
     }
 
+    /// Whether each warp has the same positions in both.
+    pub(super) fn has_same_warps(self, other: Self) -> bool {
+        self.rows_in_warps & other.rows_in_warps & (self.per_thread == other.per_thread)
+    }
+
     /// The position of this thread's first item.
     pub(crate) fn first(self) -> u32 {
         let (team, width) = (self.team, self.width as u32);
@@ -138,7 +143,7 @@ impl Layout {
     }
 
     /// Whether this thread's item `at` is among the first `len`.
-    pub(super) fn has(self, at: usize, len: u32) -> bool {
+    pub(crate) fn has(self, at: usize, len: u32) -> bool {
         // One subtraction serves all of a thread's items.
         let ahead = len.wrapping_sub(self.first()) as i32;
         surely(len as usize >= self.capacity()) | ((self.step(at) as i32) < ahead)

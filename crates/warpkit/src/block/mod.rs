@@ -37,8 +37,8 @@ pub(crate) mod team;
 mod tile;
 pub(crate) mod warps;
 
+pub use crate::lang::grid::in_block::{shape, thread_position};
 pub use crate::lang::hardware::{shared, sync_block as sync, thread_count, thread_index};
-pub use crate::lang::order::{Compare, Relation};
 pub use layout::Layout;
 pub use reduction::*;
 pub use scanning::*;

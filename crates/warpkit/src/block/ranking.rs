@@ -7,7 +7,7 @@ use super::{Layout, team::Team};
 use crate::{
     Atomic, Value, device,
     lang::{Ptr, raw::*},
-    ops,
+    ops, warp,
 };
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -119,14 +119,7 @@ impl Ranking {
     /// The next rank of each lane's `digit`, in lane order.
     pub fn take(self, digit: u32) -> u32 {
         let lanes = self.team.lanes;
-        // A vote on each bit finds the lanes with the same digit, faster than the match instruction does.
-        let mut peers = u32::MAX >> (32 - lanes.lane_count());
-        #[unroll]
-        for bit in 0..self.bits {
-            let set = digit & (1 << bit) != 0;
-            let votes = lanes.ballot(set);
-            peers &= select(set, votes, !votes);
-        }
+        let peers = self.peers(digit);
         let (leader, through) = (
             31 - peers.leading_zeros(),
             (peers << (31 - lanes.lane())).count_ones(),
@@ -138,5 +131,22 @@ impl Ranking {
                 .fetch_add(through, Relaxed);
         }
         lanes.shuffle(earlier, leader as usize) + through - 1
+    }
+
+    /// The lanes that have the same `digit`.
+    fn peers(self, digit: u32) -> u32 {
+        let lanes = self.team.lanes;
+        // Matching is quick among few lanes, and there ptxas runs out of predicates for the votes.
+        if lanes.size() < warp::SIZE {
+            return lanes.match_any(digit);
+        }
+        let mut peers = u32::MAX >> (warp::SIZE - lanes.lane_count());
+        #[unroll]
+        for bit in 0..self.bits {
+            let set = digit & (1 << bit) != 0;
+            let votes = lanes.ballot(set);
+            peers &= select(set, votes, !votes);
+        }
+        peers
     }
 }

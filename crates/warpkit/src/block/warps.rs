@@ -3,7 +3,11 @@
 use super::{sync, thread_count};
 use crate::{
     Combine, Value, device,
-    lang::{Element, hardware::scratch, raw::*},
+    lang::{
+        Element,
+        hardware::{has_warp_reduce, scratch},
+        raw::*,
+    },
     thread::fill_hole,
     warp::{self, WARP, butterfly::Butterfly, example::each_thread},
 };
@@ -37,8 +41,30 @@ impl<T: Value> Warps<T> {
 
     /// As `gather(total, op).total()`.
     pub fn reduce(total: Option<T>, op: impl Combine<T>) -> Option<T> {
+        if surely(total.is_some())
+            & WARP.is_whole()
+            & (warp_count() > 1)
+            & has_warp_reduce(payload(total), op)
+        {
+            return Self::reduce_at_once(payload(total), op);
+        }
         let many = warp_count() * const { T::LAYOUT.size() } > FEW_BYTES;
         Self::new(total, WARP.is_whole() & (warp_count() > 1) & many, op).total()
+    }
+
+    /// For the operators that have an instruction: each has an identity, or does not mind repeats.
+    fn reduce_at_once<O: Combine<T>>(total: T, op: O) -> Option<T> {
+        let (totals, lane) = (scratch::<T>(warp_count()), warp::lane());
+        // SAFETY: there is a slot for each warp.
+        let theirs = unsafe {
+            if lane == 0 {
+                totals.write(warp::index(), total);
+            }
+            sync();
+            totals.read(lane.min(warp_count() - 1))
+        };
+        let is_repeat = O::__IDENTITY.is_some() & (lane >= warp_count());
+        WARP.reduce_present(Some(select(is_repeat, payload(O::__IDENTITY), theirs)), op)
     }
 
     fn new(total: Option<T>, in_lanes: bool, op: impl Combine<T>) -> Self {

@@ -141,7 +141,7 @@ impl Job {
             Some(stream) => {
                 let _turn = log.map(|log| log.turn());
                 slots.push(stream.fault_address());
-                stream.launch(kernel, blocks, slots)?;
+                stream.launch(kernel, blocks, slots, self.is_captured())?;
                 self.end_step(stream)
             }
             None => {

@@ -19,6 +19,11 @@ impl Stream {
     }
 
     #[inline]
+    pub(crate) fn multiprocessors(&self) -> usize {
+        (self.cuda()).map_or(SIMULATED_MULTIPROCESSORS, |it| it.gpu.multiprocessors)
+    }
+
+    #[inline]
     pub(super) fn shared_limit(&self) -> usize {
         match (self.cuda(), self.target()) {
             (Some(stream), _) => stream.gpu.shared_limit,
@@ -33,7 +38,7 @@ impl Device {
     /// The number of multiprocessors, each of which runs whole blocks. The CPU device and the
     /// simulator have two. See [`Launch::resident_blocks`](crate::Launch::resident_blocks) for an example.
     pub fn multiprocessors(&self) -> usize {
-        (self.stream.cuda()).map_or(SIMULATED_MULTIPROCESSORS, |it| it.gpu.multiprocessors)
+        self.stream.multiprocessors()
     }
 
     /// The most shared memory that a block can have, in bytes. What collectives take counts too.

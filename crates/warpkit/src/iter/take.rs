@@ -18,7 +18,7 @@ pub struct Take<I, N> {
 
 impl<I, N> Take<I, N> {
     #[inline]
-    pub(super) fn new(base: I, len: N) -> Self {
+    pub(crate) fn new(base: I, len: N) -> Self {
         Self { base, len }
     }
 }

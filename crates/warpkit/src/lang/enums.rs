@@ -30,7 +30,7 @@ impl<E: Enum> OfEnum<E> {
         slots: (size_of::<E>() > 0) as usize,
         key_bytes: size_of::<E>(),
         has_layout: Self::IS_ITEM,
-        has_bool: true,
+        has_invalid_bits: true,
         has_float: false,
     };
 

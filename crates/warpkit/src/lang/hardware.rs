@@ -76,9 +76,19 @@ kernel_only! {
     fn shuffle[T: Value](mode: Shuffle, value: T, by: u32, lanes: usize) -> T =
         |tracer| tracer.shuffle(mode, value.erase(), by, lanes);
 
-    /// The reduction over the whole warp, if the GPU has one instruction for it, which is a constant.
-    fn warp_reduce[T: Value, O: Combine<T>](value: T, _op: O) -> Option<T> =
-        |tracer| tracer.warp_reduce(value.erase(), ops::instruction_of::<T, O>());
+    /// Whether the GPU has one instruction that reduces such values over a warp. A constant.
+    fn has_warp_reduce[T: Value, O: Combine<T>](_value: T, _op: O) -> bool = |tracer| {
+        // A key with fields may descend.
+        let is_word = matches!(dummy_tree::<T>(), Tree::Fixed(it) if matches!(it.ty(), Ty::U32 | Ty::I32));
+        let is_known = ops::instruction_of::<T, O>().is_some();
+        Operand::from(is_word && is_known && tracer.builder.program().target >= Target::Ampere).into()
+    };
+
+    /// The reduction over the whole warp. Only if [`has_warp_reduce`].
+    fn warp_reduce[T: Value, O: Combine<T>](value: T, _op: O) -> T = |tracer| {
+        let (value, op) = (tracer.operand(value), ops::instruction_of::<T, O>().unwrap_or(Op::Add));
+        tracer.produce(value.ty(), |out| Instruction::WarpReduce { out, op, value }).into()
+    };
 
     /// Whether this kernel may use the instructions of sm_90. A constant.
     fn has_hopper[]() -> bool =
@@ -157,32 +167,6 @@ impl Tracer {
             return WARP as u32;
         }
         lanes as u32
-    }
-
-    fn warp_reduce(&mut self, value: Val<()>, op: Option<Op>) -> Tree {
-        let (value, target) = (self.tree(value), self.builder.program().target);
-        let total = match (op, &value.numbers()[..]) {
-            // A key with fields may descend.
-            (Some(op), &[number])
-                if matches!(value, Tree::Fixed(_))
-                    && matches!(number.ty(), Ty::U32 | Ty::I32)
-                    && target >= Target::Ampere =>
-            {
-                Some(self.produce(number.ty(), |out| Instruction::WarpReduce {
-                    out,
-                    op,
-                    value: number,
-                }))
-            }
-            _ => None,
-        };
-        Tree::group([
-            Part::loose(
-                Name::Field("is_some"),
-                Operand::from(total.is_some()).into(),
-            ),
-            Part::loose(Name::Position(0), total.map_or(value, Tree::from)),
-        ])
     }
 
     /// A constant is the same in every lane that reaches the call, so it need not move.

@@ -75,7 +75,7 @@ macro_rules! primitive {
                 slots: 1,
                 key_bytes: size_of::<$ty>(),
                 has_layout: true,
-                has_bool: matches!(Ty::$ir, Ty::Bool),
+                has_invalid_bits: matches!(Ty::$ir, Ty::Bool),
                 has_float: Ty::$ir.is_float(),
             };
             #[inline]

@@ -16,18 +16,19 @@ use std::{convert::Infallible, marker::PhantomData, ops::Deref};
 
 /// Each operator is a variant of a generic enum, which lets a bare name infer its type.
 macro_rules! operators {
-    ($($(#[$doc:meta])* $name:ident: $kind:ident<T: $bound:ident> = $function:ident { $($law:item)* })*) => {$(
+    ($($(#[$doc:meta])* $vis:vis $name:ident: $kind:ident<T: $bound:ident> = $function:ident { $($law:item)* })*) => {$(
         #[doc(hidden)]
         #[derive(Clone, Copy, Debug)]
-        pub enum $kind<T> {
+        $vis enum $kind<T> {
             $(#[$doc])*
             $name,
+            #[allow(dead_code, reason = "it only uses the parameter")]
             Never(Infallible, PhantomData<T>),
         }
 
         $(#[$doc])*
         #[doc(inline)]
-        pub use $kind::$name;
+        $vis use $kind::$name;
 
         // SAFETY: it holds no numbers.
         unsafe impl<T> Traced for $kind<T> {
@@ -65,27 +66,37 @@ macro_rules! operators {
 
 operators! {
     /// Adds two numbers. Integers wrap, in a debug build too.
-    Add: Addition<T: Number> = add {
+    pub Add: Addition<T: Number> = add {
         const __COMMUTES: bool = true;
         const __ANY_ORDER: bool = !T::__FACTS.has_float;
         const __IDENTITY: Option<T> = Some(T::__NOTHING);
     }
+    /// The bits that are set in either of two integers.
+    pub(crate) BitOr: Union<T: Bits> = union {
+        const __COMMUTES: bool = true;
+        const __ANY_ORDER: bool = true;
+        const __IDENTITY: Option<T> = Some(T::ZERO);
+    }
     /// The lesser of two keys, or the first if they are equal. A NaN is above every number.
-    Min: Minimum<T: Value> = least {
+    pub Min: Minimum<T: Value> = least {
         const __COMMUTES: bool = !T::__FACTS.has_float;
         const __ANY_ORDER: bool = !T::__FACTS.has_float;
     }
     /// The greater of two keys, or the first if they are equal. A NaN is above every number.
-    Max: Maximum<T: Value> = greatest {
+    pub Max: Maximum<T: Value> = greatest {
         const __COMMUTES: bool = !T::__FACTS.has_float;
         const __ANY_ORDER: bool = !T::__FACTS.has_float;
     }
 }
 
+pub(crate) trait Bits: Integer + std::ops::BitOr<Output = Self> {}
+impl Bits for u32 {}
+
 /// The instruction that an operator stands for, if it is one of these.
 pub(super) fn instruction_of<T, O>() -> Option<Op> {
     let known = [
         (typeid::of::<Addition<T>>(), Op::Add),
+        (typeid::of::<Union<T>>(), Op::Or),
         (typeid::of::<Minimum<T>>(), Op::Min),
         (typeid::of::<Maximum<T>>(), Op::Max),
     ];
@@ -103,6 +114,12 @@ twins! {
     fn add[T: Number](a: T, b: T) -> T {
         a.binary(Op::Add, b)
     }
+}
+
+#[device]
+#[inline(always)]
+fn union<T: Bits>(a: T, b: T) -> T {
+    a | b
 }
 
 #[device]

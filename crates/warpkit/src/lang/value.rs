@@ -187,7 +187,7 @@ pub struct Facts {
     pub(crate) key_bytes: usize,
     pub(crate) has_layout: bool,
     /// Whether some bits make no value of it, as with a `bool` or an enum.
-    pub(crate) has_bool: bool,
+    pub(crate) has_invalid_bits: bool,
     /// Without floats, equal keys have equal bits.
     pub(crate) has_float: bool,
 }
@@ -198,7 +198,7 @@ impl Facts {
         slots: 0,
         key_bytes: 0,
         has_layout: true,
-        has_bool: false,
+        has_invalid_bits: false,
         has_float: false,
     };
 
@@ -208,7 +208,7 @@ impl Facts {
             slots: self.slots + other.slots,
             key_bytes: self.key_bytes + other.key_bytes,
             has_layout: self.has_layout && other.has_layout,
-            has_bool: self.has_bool || other.has_bool,
+            has_invalid_bits: self.has_invalid_bits || other.has_invalid_bits,
             has_float: self.has_float || other.has_float,
         }
     }

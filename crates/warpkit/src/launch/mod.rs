@@ -88,6 +88,7 @@ where
             threads: 256.into(),
             cluster_blocks: 1,
             resident_blocks: None,
+            starts_early: false,
         },
         stream: None,
     }
@@ -108,6 +109,7 @@ struct Grid {
     threads: Dim3,
     cluster_blocks: usize,
     resident_blocks: Option<usize>,
+    starts_early: bool,
 }
 
 impl Grid {
@@ -118,6 +120,7 @@ impl Grid {
             block_shape: self.threads,
             cluster_blocks: self.cluster_blocks,
             resident_blocks: self.resident_blocks,
+            starts_early: self.starts_early && target >= Target::Hopper,
         }
     }
 }
@@ -220,6 +223,13 @@ impl<K: Kernel> Launch<K> {
     /// ```
     pub fn ptx(&self) -> Result<String> {
         print_ptx(&self.kernel, self.grid, self.stream.as_ref())
+    }
+
+    /// On Hopper, hides the time to start this kernel behind the one ahead of it, if that does the same.
+    #[inline]
+    pub(crate) fn starting_early(mut self) -> Self {
+        self.grid.starts_early = true;
+        self
     }
 
     /// Enqueues the kernel as a step of `job`.

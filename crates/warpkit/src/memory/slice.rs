@@ -159,7 +159,7 @@ impl<'a, T: Item> Slice<'a, T> {
         // SAFETY: there is room for the items, and any bytes make an item once it is repaired.
         unsafe {
             Job::new(self.stream(), "to_vec")?.download(start, self.span.region())?;
-            if T::__FACTS.has_bool {
+            if T::__FACTS.has_invalid_bits {
                 T::shape().repair(start, self.len());
             }
             items.set_len(self.len());

@@ -1,6 +1,6 @@
 //! A tile of a merge: pieces of some sorted runs, which meet in shared memory.
 
-use super::policies::MergePolicy;
+use crate::tuning::MergePolicy;
 use crate::{
     Kernel, Launch, Result, Value, block, device,
     device::Job,

@@ -2,7 +2,6 @@
 
 mod board;
 mod merge_path;
-pub(crate) mod policies;
 mod prefix;
 mod staged;
 

@@ -116,8 +116,9 @@ fn merge_own<K: Value>(keys: &mut [K]) {
     }
 }
 
+/// Puts the lesser of two keys at `low`.
 #[device]
-fn order<K: Value>(keys: &mut [K], low: usize, high: usize) {
+pub(crate) fn order<K: Value>(keys: &mut [K], low: usize, high: usize) {
     let (a, b) = (keys[low], keys[high]);
     (keys[low], keys[high]) = select(precedes(b, a), (b, a), (a, b));
 }

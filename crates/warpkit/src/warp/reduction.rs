@@ -3,7 +3,10 @@
 use super::{Group, SIZE, WARP, butterfly::Butterfly, example::each_thread};
 use crate::{
     Combine, Number, Value, device,
-    lang::{hardware::warp_reduce, raw::*},
+    lang::{
+        hardware::{has_warp_reduce, warp_reduce},
+        raw::*,
+    },
     ops,
     thread::fill_hole,
 };
@@ -78,11 +81,8 @@ impl Group {
         value: Option<T>,
         op: impl Combine<T>,
     ) -> Option<T> {
-        if surely(value.is_some())
-            && self.size() == SIZE
-            && let Some(total) = warp_reduce(payload(value), op)
-        {
-            return Some(total);
+        if surely(value.is_some()) & (self.size() == SIZE) & has_warp_reduce(payload(value), op) {
+            return Some(warp_reduce(payload(value), op));
         }
         Butterfly::over(self, value, op).total
     }

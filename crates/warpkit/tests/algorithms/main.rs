@@ -8,3 +8,5 @@ mod iterators;
 mod reduce;
 mod scan;
 mod sort;
+mod sort_forms;
+mod sort_spreads;

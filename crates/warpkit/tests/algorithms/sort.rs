@@ -26,7 +26,7 @@ fn positions(len: usize) -> Vec<u32> {
 
 #[test]
 fn pairs_are_stable_at_every_edge() -> warpkit::Result<()> {
-    let policy = warpkit::__testing::Tuning::default().sort;
+    let policy = warpkit::__testing::Tuning::default().sort.passes[0];
     let tile = policy.threads * policy.items;
     for setup in setups() {
         let around_a_tile = (tile - 1..=tile + 1).filter(|_| !setup.tiny);

@@ -212,8 +212,8 @@ fn runs_decode_from_any_start() -> Result<()> {
             .map(|&it| (it, u32::MAX * u32::from(it % 2)))
             .collect()
     };
-    let cases: [(&dyn Fn(usize) -> Vec<(u8, u32)>, usize); 3] =
-        [(&short, 0), (&short, 7), (&huge, (1 << 33) - 4)];
+    type MakeRuns<'a> = &'a dyn Fn(usize) -> Vec<(u8, u32)>;
+    let cases: [(MakeRuns, usize); 3] = [(&short, 0), (&short, 7), (&huge, (1 << 33) - 4)];
     for (items, start) in cases {
         for_tiles(
             shapes(),

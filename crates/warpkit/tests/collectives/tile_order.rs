@@ -124,7 +124,7 @@ fn ranks_are_those_of_a_stable_sort() -> Result<()> {
 
 #[kernel]
 fn merge_sort<T: Item>(
-    compare: impl block::Compare<T>,
+    compare: impl warpkit::Compare<T>,
     input: &[T],
     len: usize,
     out: &mut [T],

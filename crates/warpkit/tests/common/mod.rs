@@ -52,16 +52,7 @@ impl Debug for Setup {
 /// Each device under test. One that runs kernels comes with the Hopper path and with the portable
 /// one, each under the tiles of large inputs and under tiny ones.
 pub fn setups() -> Vec<Setup> {
-    let mut large = Tuning::default();
-    for policy in [
-        &mut large.store,
-        &mut large.reduce,
-        &mut large.scan,
-        &mut large.filter,
-    ] {
-        // The simulator could not reach the sizes at which these tiles are chosen.
-        policy.small_bytes = policy.small_bytes.min(2 << 10);
-    }
+    let large = Tuning::large_from(2 << 10);
     let mut all = Vec::new();
     for kind in kinds() {
         let variants = [(false, false), (false, true), (true, false), (true, true)];

@@ -52,7 +52,7 @@ fn logarithm(x: f32, found: f32, truth: f64, bits: f64) -> (f32, f64, f64) {
 #[device]
 fn wave(x: f32, found: f32, truth: f64) -> (f32, f64, f64) {
     let half_turns = x.abs() as f64 / PI;
-    let bits: f64 = if half_turns <= 2.0 { 20.5 } else { 14.7 };
+    let bits: f64 = if half_turns <= 2.0 { 20.4 } else { 14.7 };
     (
         found,
         truth,

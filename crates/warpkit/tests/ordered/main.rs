@@ -10,7 +10,7 @@ mod search;
 mod sort;
 
 use common::*;
-use warpkit::{Error, block::Compare, prelude::*};
+use warpkit::{Compare, Error, prelude::*};
 
 /// A key and where it came from, which shows the order of ties.
 type Tagged = (u32, u32);

@@ -2,7 +2,7 @@
 
 use super::whole;
 use crate::{
-    block::Compare,
+    Compare,
     device::cpu::{self, CHUNK},
     iter::{Feed, Room, Sink},
     thread::merging::{Cut, Keeps, RunPair, Sides},

@@ -4,9 +4,7 @@
 //! shared memory, where each thread cuts them again and walks through its share.
 
 use crate::{
-    Result, Value,
-    block::{self, Compare},
-    device,
+    Compare, Result, Value, block, device,
     device::Job,
     grid,
     iter::{Feed, Room, Sink},
@@ -15,7 +13,7 @@ use crate::{
     memory::{Span, SpanMut},
     ops,
     thread::merging::{Cut, Keeps, RunPair},
-    tile::{MergeShape, MergeTile, TileTree, policies::OrderedTuning},
+    tile::{MergeShape, MergeTile, TileTree},
     warp,
 };
 
@@ -39,7 +37,9 @@ pub(super) fn merge<A: Feed, B: Feed<Element = A::Element>, K: Sink<A::Element>>
     bound: usize,
     (sink, room): (K, Room),
 ) -> Result<()> {
-    let policy = OrderedTuning::of(job.tuning())
+    let policy = job
+        .tuning()
+        .ordered
         .merges(bound, A::Element::LAYOUT.size())
         .merge;
     let shape = MergeShape::new::<A::Element>(job, policy, 2, (left, right), (sink, K::WRITES));
@@ -55,7 +55,9 @@ pub(super) fn combine_sets<A: Feed, B: Feed<Element = A::Element>, K: Sink<A::El
     (sink, room): (K, Room),
     (keeps, most): (Keeps, usize),
 ) -> Result<()> {
-    let policy = OrderedTuning::of(job.tuning())
+    let policy = job
+        .tuning()
+        .ordered
         .merges(bound, A::Element::LAYOUT.size())
         .sets;
     let mut shape = MergeShape::new::<A::Element>(job, policy, 2, (left, right), (sink, K::WRITES));

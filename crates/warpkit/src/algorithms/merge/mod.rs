@@ -4,9 +4,7 @@ pub(super) mod cpu;
 mod gpu;
 
 use crate::{
-    Error, Result, Stream, Unary,
-    block::Compare,
-    device,
+    Compare, Error, Result, Stream, Unary, device,
     device::Job,
     iter::{DeviceIterator, Extent, Feed, IndexedDeviceIterator, Room, Sink, Stored, materialize},
     lang::order::{as_keys, by_key},

@@ -5,9 +5,8 @@
 
 use super::Buffers;
 use crate::{
-    Value,
+    Compare, Value,
     algorithms::merge::cpu::merge_into,
-    block::Compare,
     device::cpu,
     iter::{Feed, Sink},
     lang::{order::Verdict, raw::payload},

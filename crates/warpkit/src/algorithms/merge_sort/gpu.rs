@@ -5,8 +5,8 @@ use super::{
     pass::{Pass, cut_runs, merge_runs, recover},
 };
 use crate::{
-    Atomic, Result,
-    block::{self, Compare, Layout},
+    Atomic, Compare, Result,
+    block::{self, Layout},
     device::Job,
     grid,
     iter::{
@@ -16,11 +16,9 @@ use crate::{
     kernel,
     lang::Element,
     memory::SpanMut,
-    tile::{
-        MergeShape,
-        policies::{MergePolicies, OrderedTuning},
-    },
+    tile::MergeShape,
     tuning::Footprint,
+    tuning::MergePolicies,
 };
 
 /// A search waits for memory at each step, so small blocks spread them over more multiprocessors.
@@ -30,7 +28,7 @@ const MOST_RECOVERY_BLOCKS: usize = 128;
 
 /// The policies for `len` items of `input`, and the shape of the tiles that are sorted first.
 fn plan<F: Feed>(job: &Job, input: F, len: usize) -> (MergePolicies, MergeShape) {
-    let policies = OrderedTuning::of(job.tuning()).merges(len, F::Element::LAYOUT.size());
+    let policies = job.tuning().ordered.merges(len, F::Element::LAYOUT.size());
     let no_output = ((), Footprint::NONE);
     (
         policies,

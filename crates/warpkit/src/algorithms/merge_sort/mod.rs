@@ -4,16 +4,18 @@ mod cpu;
 mod gpu;
 mod pass;
 
-use super::InPlace;
+use super::{
+    InPlace,
+    indices::{check_index_type, with_index_last},
+};
 use crate::{
-    Error, Integer, Item, Result, Scalar, SliceMut, Stream, Unary, Value,
-    block::Compare,
+    Compare, Error, Integer, Item, Result, Scalar, SliceMut, Stream, Unary, Value,
     device::Job,
     iter::{
         DeviceIterator, Extent, Feed, IndexedDeviceIterator, Iter, Room, Sink, Stored, Zip,
         feed::Through, materialize,
     },
-    lang::{from_usize, order::Verdict, to_usize},
+    lang::order::Verdict,
     memory::SpanMut,
     op,
 };
@@ -122,16 +124,7 @@ unsafe impl<B: DeviceIterator, I: Integer, C: Compare<B::Item>> DeviceIterator
     }
 
     fn __extent(&self) -> Result<Extent> {
-        let extent = self.base.__extent()?;
-        if extent.exact {
-            let bits = 8 * size_of::<I>() as u32 - u32::from(from_usize::<I>(usize::MAX) < I::ZERO);
-            Error::within(
-                "items for this index type",
-                extent.bound,
-                2usize.saturating_pow(bits),
-            )?;
-        }
-        Ok(extent)
+        check_index_type::<I>(self.base.__extent()?)
     }
 
     fn __feed(self, job: &mut Job) -> Result<Self::__Feed> {
@@ -174,17 +167,6 @@ unsafe impl<B: DeviceIterator, I: Integer, C: Compare<B::Item>> DeviceIterator
 unsafe impl<B: IndexedDeviceIterator, I: Integer, C: Compare<B::Item>> IndexedDeviceIterator
     for SortedIndices<B, I, C>
 {
-}
-
-fn with_index_last<T: Value, I: Integer>() -> impl Unary<(usize, T), Output = (T, I)> {
-    op!(|(at, item): (usize, T)| {
-        // In an operator of its own, a failure leaves the item for the comparator.
-        op!(|| assert!(
-            to_usize(from_usize::<I>(at)) == at,
-            "the index type is too narrow for so many items"
-        ))();
-        (item, from_usize::<I>(at))
-    })
 }
 
 fn second<A: Value, B: Value>() -> impl Unary<(A, B), Output = B> {

@@ -7,9 +7,7 @@
 //! fails, later passes do nothing, and the result is that pass's input.
 
 use crate::{
-    Atomic, Value,
-    block::{self, Compare},
-    device, grid,
+    Atomic, Compare, Value, block, device, grid,
     iter::{Feed, Sink},
     kernel,
     lang::{hardware::shared_ptr, order::Verdict, raw::*},

@@ -11,9 +11,7 @@
 //! | leaf | in the sorted items | they share a line of memory |
 
 use crate::{
-    Error, Result, Value,
-    block::Relation,
-    device,
+    Error, Relation, Result, Value, device,
     device::Job,
     grid,
     iter::Feed,
@@ -22,7 +20,6 @@ use crate::{
     memory::{Span, SpanMut},
     op,
     thread::partition_point,
-    tile::policies::OrderedTuning,
 };
 
 const THREADS: usize = 256;
@@ -71,7 +68,7 @@ impl<S: Feed, P: Relation<S::Element>> Finder<S, S::Element, P> {
     pub fn new(job: &mut Job, sorted: S, passes: P, needles: usize) -> Result<Self> {
         // Only items of no bytes can be so many.
         Error::within("sorted items", sorted.positions(), isize::MAX as usize)?;
-        let (policy, len) = (OrderedTuning::of(job.tuning()).search, sorted.positions());
+        let (policy, len) = (job.tuning().ordered.search, sorted.positions());
         let (item_bytes, entry_bytes) = (S::READS.total.max(1), S::Element::LAYOUT.size().max(1));
         let bits_for = |room: usize, bytes: usize| (room / bytes).max(2).ilog2();
         let all = usize::BITS - len.leading_zeros();

@@ -7,9 +7,7 @@ mod neighbours;
 
 use super::Reduce;
 use crate::{
-    Item, Result, Scalar, Slice, Stream, Unary, Value,
-    block::{Compare, Relation},
-    device,
+    Compare, Item, Relation, Result, Scalar, Slice, Stream, Unary, Value, device,
     device::Job,
     iter::{
         DeviceIterator, Extent, Feed, IndexedDeviceIterator, Iter, Map, Room, Runs, Sink,

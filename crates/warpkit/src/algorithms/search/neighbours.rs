@@ -1,9 +1,7 @@
 //! Whether each item is in order with the one before it.
 
 use crate::{
-    Result, Stream, Value,
-    block::Compare,
-    device,
+    Compare, Result, Stream, Value, device,
     device::Job,
     iter::{DeviceIterator, Extent, Feed, Runs},
     lang::{order::Verdict, raw::*},

@@ -1,25 +1,23 @@
 //! Sorting on the CPU, by rayon.
 
-use crate::{Item, memory::SpanMut};
+use super::columns::{Columns, Pairs, Rows};
+use crate::{Item, device::cpu};
 use rayon::prelude::*;
 
-pub(super) fn sort<K: Item, V: Item>((keys, values): (SpanMut<K>, SpanMut<V>)) {
-    // SAFETY: the job holds this host memory exclusively.
-    let keys = unsafe { std::slice::from_raw_parts_mut(keys.start.native(), keys.len) };
-    if const { size_of::<V>() == 0 } {
-        return sort_keys(keys);
+pub(super) fn sort<K: Item, C: Columns>(items: Pairs<K, C>) {
+    let keys = items.0;
+    if const { C::BYTES == 0 } {
+        // SAFETY: the job holds this host memory exclusively.
+        return sort_keys(unsafe { std::slice::from_raw_parts_mut(keys.start.native(), keys.len) });
     }
-    // SAFETY: as above.
-    let values = unsafe { std::slice::from_raw_parts_mut(values.start.native(), values.len) };
-    let mut pairs: Vec<(K, V)> = keys
-        .par_iter()
-        .copied()
-        .zip(values.par_iter().copied())
-        .collect();
+    // SAFETY: as above, and the keys and the values have this length.
+    let get = |at| unsafe { items.get(at) };
+    let mut pairs: Vec<_> = (0..keys.len).into_par_iter().map(get).collect();
     pairs.par_sort_by(|a, b| a.0.__order(&b.0));
-    (keys, values, pairs)
-        .into_par_iter()
-        .for_each(|(key, value, pair)| (*key, *value) = pair);
+    cpu::for_each_chunk(keys.len, &|chunk| {
+        // SAFETY: as above.
+        chunk.for_each(|at| unsafe { items.set(at, pairs[at]) })
+    });
 }
 
 /// An unstable sort is faster, and only floats have equal keys that can be told apart.

@@ -1,116 +1,46 @@
-//! A least-significant-digit radix sort: one kernel counts the digits, and one for each byte of the
-//! key then moves the items between the input and one copy of it.
+//! Choosing a sort by the length and the types. What depends on the keys is chosen on the device.
 
 use super::{
-    count::{self, DIGITS_AT_ONCE},
-    pass::{self, Buffers, Portion, radix_pass},
+    clustered,
+    columns::{Columns, Pairs},
+    digits,
+    fit::BlockFit,
+    local, lsd, msd, split,
 };
-use crate::{
-    Item, Result,
-    device::Job,
-    memory::{Span, SpanMut},
-    warp,
-};
+use crate::{Item, Result, device::Job};
+use warpkit_ir::Target;
 
-/// The values of a digit.
-pub(super) const BINS: usize = 256;
-/// Status words may take this fraction of the input's size, or else `SMALL_STATUS` bytes.
-const STATUS_SHARE: usize = 30;
-const SMALL_STATUS: usize = 32 << 10;
-/// With less shared memory than this, tiles that had to share it would hold only a few items a thread.
-const AMPLE_SHARED: usize = 128 << 10;
+/// Up to this many bytes of key, a pass for each is as few as any sort could make.
+const FEW_DIGITS: usize = 2;
 
-pub(super) fn enqueue<K: Item, V: Item>(
-    job: &mut Job,
-    keys: SpanMut<K>,
-    values: SpanMut<V>,
-) -> Result<()> {
-    let (len, digits, policy) = (keys.len, K::__FACTS.key_bytes, job.tuning().sort);
-    if len < 2 || digits == 0 {
+pub(super) fn enqueue<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) -> Result<()> {
+    let len = items.0.len;
+    if len < 2 || K::__FACTS.key_bytes == 0 {
         return Ok(());
     }
-
-    let (key_bytes, value_bytes) = (size_of::<K>(), pass::staged_bytes::<V>());
-    let beside_tile = (policy.threads / warp::SIZE * 4 + 8) * BINS + 1024;
-    let sharers = if job.shared_limit() < AMPLE_SHARED {
-        1
-    } else {
-        policy.resident_blocks.max(1)
-    };
-    let room = job.shared_limit() / sharers;
-    let items = policy.items_for(
-        key_bytes.max(value_bytes),
-        key_bytes + value_bytes,
-        room.saturating_sub(beside_tile),
-    );
-    let tile = policy.threads * items;
-
-    // A launch takes as many tiles as there are status words for.
-    let status_bytes = (len * (key_bytes + size_of::<V>()) / STATUS_SHARE).max(SMALL_STATUS);
-    let most_tiles = (status_bytes / (BINS * 4))
-        .min(pass::MOST_COUNT / tile)
-        .min(policy.portion_tiles);
-    let portion_tiles = len
-        .div_ceil(tile)
-        .div_ceil(len.div_ceil(tile).div_ceil(most_tiles));
-
-    // All memory is taken before the first kernel, so that running out leaves the input as it was.
-    let (mut from, mut to) = (
-        Buffers { keys, values },
-        Buffers {
-            keys: job.span(len)?,
-            values: job.span(values.len)?,
-        },
-    );
-    let rows = digits.min(DIGITS_AT_ONCE);
-    let (table_bytes, status_bytes) = ((rows + 1) * BINS * 8, portion_tiles * BINS * 4);
-    let control = job.scratch(table_bytes + status_bytes + 4)?;
-    let table = SpanMut::<usize>::over(control.part(0, table_bytes));
-    let status = Span::over(control.part(table_bytes, status_bytes));
-    let turns = Span::over(control.part(table_bytes + status_bytes, 4));
-    let row = |row: usize| table.part(row * BINS..(row + 1) * BINS);
-    let pass = |from, to, portion| {
-        let launch = radix_pass::<K, V>(from, to, portion, status, turns, items);
-        launch
-            .threads(policy.threads)
-            .resident_blocks(policy.resident_blocks)
-    };
-
-    let mut launches = 0;
-    for digit in 0..digits {
-        if digit.is_multiple_of(rows) {
-            job.zero(if digit == 0 { control } else { table.region() })?;
-            count::enqueue::<K>(
-                job,
-                from.keys.recast(),
-                digit,
-                table.part(..rows * BINS),
-                turns,
-            )?;
+    if const { size_of::<K>() <= digits::MOST_BYTES && split::is_staged::<C::Row>() } {
+        let alone = job.tuning().sort.alone;
+        let mut fits = alone.iter().filter_map(|&policy| {
+            BlockFit::new::<K, C>(job, policy, local::shared_bytes::<K, C::Row>)
+        });
+        if let Some(fit) = fits.find(|fit| (len..=local::MOST_ITEMS).contains(&fit.items())) {
+            return fit.launch_exactly(local::sort_in_block(items, fit.per_thread), 1, job);
         }
-        // Each portion leaves where each digit's items go on, for the next.
-        let (mut bases, mut next_bases) = (row(digit % rows), row(rows));
-        for start in (0..len).step_by(portion_tiles * tile) {
-            let portion_len = (len - start).min(portion_tiles * tile);
-            let (digit, len) = (digit as u32, portion_len as u32);
-            let portion = Portion {
-                start,
-                len,
-                digit,
-                launch: launches,
-                bases: bases.recast(),
-                next_bases,
-            };
-            pass(from, to, portion)
-                .blocks(portion_len.div_ceil(tile))
-                .launch_in(job)?;
-            (bases, next_bases, launches) = (next_bases, bases, launches.wrapping_add(1));
+        let shared_bytes = |threads, per_thread| {
+            local::shared_bytes::<K, C::Row>(threads, per_thread) + clustered::SHARED_BYTES
+        };
+        if job.target() >= Target::Hopper
+            && let Some(fit) = BlockFit::new::<K, C>(job, job.tuning().sort.cluster, shared_bytes)
+            && (clustered::BLOCKS.pow(2)..=clustered::most_items(fit.items())).contains(&len)
+        {
+            let kernel = clustered::sort_in_cluster(items, fit.per_thread);
+            return fit.launch_exactly(kernel.cluster(clustered::BLOCKS), clustered::BLOCKS, job);
         }
-        (from, to) = (to, from);
+        if const { K::__FACTS.key_bytes > FEW_DIGITS }
+            && let Some(plan) = msd::Plan::new::<K, C>(job, len)
+        {
+            return plan.enqueue(job, items);
+        }
     }
-    if digits % 2 == 1 {
-        job.copy(keys.region(), from.keys.region())?;
-        job.copy(values.region(), from.values.region())?;
-    }
-    Ok(())
+    lsd::enqueue(job, items)
 }

@@ -1,16 +1,28 @@
 //! Sorting by the order of keys.
 
-mod count;
+mod argsort;
+mod clustered;
+mod columns;
 mod cpu;
+mod digits;
+mod fit;
 mod gpu;
-mod pass;
+mod local;
+mod look_back;
+mod lsd;
+mod msd;
+mod split;
+mod strips;
+mod turns;
+
+pub use argsort::{Argsort, Argsorting};
+pub use columns::Values;
 
 use super::InPlace;
 use crate::{
-    Error, Item, Result, SliceMut,
-    device::Job,
-    memory::{Span, SpanMut},
+    DeviceIterator, Error, Item, Result, SliceMut, Unary, device::Job, iter::Iter, memory::Span,
 };
+use columns::{Columns, Pairs};
 
 /// A tile of larger keys would not fit the shared memory of every GPU.
 const MOST_KEY_BYTES: usize = 64;
@@ -19,8 +31,10 @@ const MOST_KEY_BYTES: usize = 64;
 ///
 /// Items are ordered as keys (see [`Value`](crate::Value)): field by field, with -0 equal to +0 and
 /// NaNs last. Wrap them in [`Reverse`](std::cmp::Reverse) to descend. Sorts are stable and keep
-/// every bit. A key has at most 64 bytes. On a GPU they take one pass for each of those, and
-/// scratch for one copy of the input.
+/// every bit. A key has at most 64 bytes.
+///
+/// On a GPU the time follows the bits that tell the keys apart, and sorted input is only read. A sort
+/// takes scratch for one copy of what it moves, and from 2^20 items on at most 5% more.
 pub trait Sort: InPlace {
     /// Sorts the items.
     ///
@@ -32,11 +46,10 @@ pub trait Sort: InPlace {
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn sort(&mut self) -> Result<()> {
-        let keys = self.__items();
-        sort::<_, ()>(&keys, Span::empty(keys.stream()), "sort")
+        sort_in_place(self.__items(), (), "sort")
     }
 
-    /// Sorts the items, and moves as many `values` along with them.
+    /// Sorts the items, and moves as many `values` along with them, of one buffer or [several](Values).
     ///
     /// ```
     /// # use warpkit::prelude::*;
@@ -46,26 +59,78 @@ pub trait Sort: InPlace {
     /// assert_eq!((keys.to_vec()?, ids.to_vec()?), (vec![1, 2, 2], vec![1, 0, 2]));
     /// # warpkit::Result::<()>::Ok(())
     /// ```
-    fn sort_pairs<'a, V: Item>(&mut self, values: impl Into<SliceMut<'a, V>>) -> Result<()> {
-        let (keys, values) = (self.__items(), values.into());
-        Error::same_length(keys.len(), values.len())?;
-        sort(&keys, values.span, "sort_pairs")
+    fn sort_pairs<'a, V: Item>(&mut self, values: impl Values<'a, V>) -> Result<()> {
+        sort_in_place(self.__items(), values.__columns(), "sort_pairs")
+    }
+
+    /// Sorts the items by a key, which is computed once for each and kept in scratch.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// use std::cmp::Reverse;
+    /// let mut x = Device::auto()?.upload(&[1i32, -7, 4, -4])?;
+    /// x.sort_by_key(op!(|v: i32| Reverse(v.abs())))?;
+    /// assert_eq!(x.to_vec()?, [-7, 4, -4, 1]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn sort_by_key<K: Item>(&mut self, key: impl Unary<Self::Element, Output = K>) -> Result<()> {
+        sort_by_key(self.__items(), (), key, "sort_by_key")
+    }
+
+    /// As [`sort_by_key`](Self::sort_by_key), and moves as many `values` along with the items.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let device = Device::auto()?;
+    /// let (mut x, mut ids) = (device.upload(&[19u32, 21])?, device.upload(&[0u8, 1])?);
+    /// x.sort_pairs_by_key(&mut ids, op!(|v: u32| v % 10))?;
+    /// assert_eq!((x.to_vec()?, ids.to_vec()?), (vec![21, 19], vec![1, 0]));
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn sort_pairs_by_key<'a, V: Item, K: Item>(
+        &mut self,
+        values: impl Values<'a, V>,
+        key: impl Unary<Self::Element, Output = K>,
+    ) -> Result<()> {
+        sort_by_key(self.__items(), values.__columns(), key, "sort_pairs_by_key")
     }
 }
 
 impl<X: InPlace> Sort for X {}
 
-/// `values` has as many items as `keys`, unless they have no bytes.
-fn sort<K: Item, V: Item>(
-    keys: &SliceMut<K>,
-    values: SpanMut<V>,
+fn sort_in_place<K: Item>(
+    keys: SliceMut<K>,
+    values: impl Columns,
     name: &'static str,
 ) -> Result<()> {
-    Error::within("bytes in a sort key", size_of::<K>(), MOST_KEY_BYTES)?;
     let mut job = Job::new(keys.stream(), name)?;
-    job.check_device(values.region())?;
+    values.check(keys.len(), &job)?;
+    sort(&mut job, (keys.span, values))
+}
+
+fn sort_by_key<T: Item, K: Item>(
+    items: SliceMut<T>,
+    values: impl Columns,
+    key: impl Unary<T, Output = K>,
+    name: &'static str,
+) -> Result<()> {
+    let mut job = Job::new(items.stream(), name)?;
+    values.check(items.len(), &job)?;
+    let (keys, no_count) = (job.span(items.len())?, Span::empty(items.stream()));
+    argsort::store(
+        Iter::new(items.span.recast()).map(key),
+        keys,
+        no_count,
+        &mut job,
+    )?;
+    sort(&mut job, (keys, (items.span, values)))
+}
+
+/// The keys and the values have one length.
+fn sort<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) -> Result<()> {
+    Error::within("bytes in a sort key", size_of::<K>(), MOST_KEY_BYTES)?;
     if job.is_native() {
-        return job.native((keys.span, values), cpu::sort);
+        return job.native(items, cpu::sort);
     }
-    gpu::enqueue(&mut job, keys.span, values)
+    gpu::enqueue(job, items)
 }

@@ -23,7 +23,11 @@ impl<T: Value> Tile<T> {
         // SAFETY: the table has room for either layout.
         unsafe {
             table.write(from, from.capacity() as u32, self.items());
-            team.sync();
+            if from.has_same_warps(to) {
+                team.lanes.sync()
+            } else {
+                team.sync()
+            }
             Self::of(to, len, table.read(to, kept))
         }
     }

@@ -153,13 +153,13 @@ impl<T: Value> Tile<T> {
 
     /// This thread's items. Those that it does not [have](Self::has) are unspecified.
     #[doc = example!(2 threads, "[1, 2, 3, 4]" => "u32" "[1, 4]": "let tile = block::Layout::blocked(3).load(input);", "out[block::thread_index()] = tile.items()[0];")]
-    pub fn items<'a>(&self) -> &'a [T] {
+    pub fn items(&self) -> &[T] {
         array_items(&self.items)
     }
 
     /// This thread's items, to change.
     #[doc = example!(2 threads, "[1, 2, 3, 4]" => "u32" "[0, 2, 3, 0]": "let mut tile = block::Layout::blocked(3).load(input);", "tile.items_mut()[0] = 0;", "tile.store(out);")]
-    pub fn items_mut<'a>(&mut self) -> &'a mut [T] {
+    pub fn items_mut(&mut self) -> &mut [T] {
         array_items_mut(&mut self.items)
     }
 

@@ -7,7 +7,7 @@ use crate::{
     device,
     lang::{order::key_byte, raw::*},
     op,
-    warp::example::example,
+    warp::{self, example::example},
 };
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -59,7 +59,7 @@ impl<T: Value> Tile<T> {
     }
 
     /// A stable radix sort by the low `bits` of each item's `key`, as they are in an unsigned
-    /// integer of the same order. `bits` is a constant, and each 8 cost a pass.
+    /// integer of the same order. `bits` is a constant, and in a block each 8 cost a pass.
     #[doc = example!(2 threads, "[0x31, 0x10, 0x21, 0x40]" => "u32" "[0x10, 0x40, 0x31, 0x21]": "let mut tile = block::Layout::blocked(3).load(input);", "tile.radix_sort_by_key(4, op!(|v: u32| v));", "tile.store(out);")]
     #[track_caller]
     pub fn radix_sort_by_key<F: Unary<T>>(&mut self, bits: u32, key: F) {
@@ -71,26 +71,21 @@ impl<T: Value> Tile<T> {
         let (layout, striped, team) = (self.layout(), self.warp_striped(), self.team());
         let mut items = self.rearrange(striped).items;
         let (len, all) = (self.len, layout.capacity() as u32);
-        let digit_bits = bits.min(MOST_DIGIT_BITS);
+        let (step, digit_bits) = (self.digit_bits(), self.digit_bits().min(bits));
         let table = Table::in_shared(
             team.memory(Table::<T>::room(striped, layout)),
             striped,
             layout,
         );
 
-        let mut byte = 0;
+        let mut shift = 0;
         loop {
-            let tile = Self::of(striped, len, array_items(&items));
-            let mask = (1 << digit_bits.min(bits - 8 * byte)) - 1;
-            let mask = select(
-                bits.is_multiple_of(MOST_DIGIT_BITS) & (bits > 0),
-                0xff,
-                mask,
-            );
-            let at = byte;
+            let (tile, at) = (Self::of(striped, len, array_items(&items)), shift);
+            let is_whole = bits.is_multiple_of(step) & (bits > 0);
+            let mask = (1 << select(is_whole, step, step.min(bits - at))) - 1;
             let digits = tile
                 .map(key)
-                .map_all(op!(|key: F::Output| key_byte(key, at) & mask));
+                .map_all(op!(|key: F::Output| key_digit(key, at, step) & mask));
             let ranks = digits.rank_digits(digit_bits);
             // SAFETY: the table has room for the layout.
             unsafe {
@@ -100,14 +95,23 @@ impl<T: Value> Tile<T> {
                     table.put(ranks.items()[at].min(all - 1), tile.items()[at]);
                 }
                 team.sync();
-                byte += 1;
-                if 8 * byte >= bits {
+                shift += step;
+                if shift >= bits {
                     self.items = to_array(table.read(layout, all));
                     return;
                 }
                 items = to_array(table.read(striped, all));
             }
         }
+    }
+
+    /// The bits of a key that one pass takes. Few threads would each have too many bins for a byte.
+    pub(super) fn digit_bits(self) -> u32 {
+        select(
+            self.team().size() > warp::SIZE,
+            MOST_DIGIT_BITS,
+            MOST_DIGIT_BITS / 2,
+        )
     }
 
     fn warp_striped(self) -> Layout {
@@ -134,4 +138,11 @@ impl Tile<u32> {
         }
         self.with(ranks)
     }
+}
+
+/// The `bits` of a key from `shift` on, which is a multiple of them. They are a byte or half of one.
+#[device]
+pub(super) fn key_digit<K: Value>(key: K, shift: u32, bits: u32) -> u32 {
+    let in_byte = select(bits < u8::BITS, shift % u8::BITS, 0);
+    key_byte(key, shift / u8::BITS) >> in_byte & ((1 << bits) - 1)
 }

@@ -1,12 +1,9 @@
 //! The greatest items of a tile.
 
-use super::{Layout, Tile};
+use super::{Layout, Tile, radix::key_digit};
 use crate::{
     Value, device,
-    lang::{
-        order::{key_byte, precedes},
-        raw::*,
-    },
+    lang::{order::precedes, raw::*},
     op, ops,
     thread::merge,
     warp::example::example,
@@ -72,8 +69,7 @@ impl<T: Value> Tile<T> {
     /// Finds the `k`th greatest key digit by digit. Gives how each item compares with it, and how many
     /// of its ties have a place.
     fn standings(self, k: u32) -> (Tile<Standing>, u32) {
-        // Every group has bins of its own, so they are fewer.
-        let bits = select(self.team().is_block, 8, 4);
+        let bits = self.digit_bits();
         let (last_bin, layout, len) = ((1u32 << bits) - 1, self.layout(), self.len);
         let start = Standing {
             wins: false,
@@ -83,9 +79,9 @@ impl<T: Value> Tile<T> {
         let mut shift = const { 8 * T::__FACTS.key_bytes as u32 };
         while shift > 0 {
             shift -= bits;
-            let (byte, in_byte, wanted) = (shift / 8, shift % 8 * (bits < 8) as u32, places_left);
+            let (at, wanted) = (shift, places_left);
             // Greater keys come in lower bins.
-            let bins = self.map_all(op!(|key: T| !(key_byte(key, byte) >> in_byte) & last_bin));
+            let bins = self.map_all(op!(|key: T| last_bin - key_digit(key, at, bits)));
             let entries = Tile::of(layout, len, array_items(&standings)).zip(bins);
             let counts = entries.histogram(
                 1 << bits,

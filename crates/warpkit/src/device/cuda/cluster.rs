@@ -5,10 +5,11 @@
 use super::{
     driver::{Driver, checked},
     gpu::Function,
+    launch::LaunchConfig,
 };
 use crate::{Error, Result};
-use cudarc::driver::sys::{CUfunction, CUresult, CUstream};
-use std::{ffi::c_void, ptr};
+use cudarc::driver::sys::{CUfunction, CUresult};
+use std::ptr;
 
 /// Every GPU that has clusters runs those of this many blocks.
 const PORTABLE_BLOCKS: usize = 8;
@@ -16,17 +17,6 @@ const PORTABLE_BLOCKS: usize = 8;
 const ALLOW_LARGER: u32 = 14;
 /// `CUDA_ERROR_INVALID_CLUSTER_SIZE`.
 const INVALID_SIZE: u32 = 912;
-
-/// `CUlaunchConfig`.
-#[repr(C)]
-struct LaunchConfig {
-    grid: [u32; 3],
-    block: [u32; 3],
-    shared_bytes: u32,
-    stream: CUstream,
-    attributes: *mut c_void,
-    attribute_count: u32,
-}
 
 type SetAttribute = unsafe extern "C" fn(CUfunction, u32, i32) -> CUresult;
 /// Its result is a number, since an older `CUresult` lacks [`INVALID_SIZE`].
@@ -52,14 +42,7 @@ impl Driver {
                 PORTABLE_BLOCKS,
             );
         };
-        let config = LaunchConfig {
-            grid: [blocks as u32, 1, 1],
-            block: [function.threads, 1, 1],
-            shared_bytes: function.shared_bytes,
-            stream: ptr::null_mut(),
-            attributes: ptr::null_mut(),
-            attribute_count: 0,
-        };
+        let config = LaunchConfig::new(function, blocks as u32, ptr::null_mut());
         let mut fitting = 0;
         // SAFETY: the handle is valid, and the pointers are to locals.
         let code = unsafe {

@@ -35,6 +35,7 @@ pub struct Driver {
     // cudarc binds these two under names that depend on the toolkit that it finds at build time.
     pub capture_info: CaptureInfo,
     elapsed_time: ElapsedTime,
+    pub(super) launch_ex: Option<super::launch::LaunchEx>,
     pub library: libloading::Library,
 }
 
@@ -74,6 +75,7 @@ impl Driver {
                     version,
                     capture_info,
                     elapsed_time,
+                    launch_ex: library.get("cuLaunchKernelEx").map(|symbol| *symbol).ok(),
                     library,
                 }),
                 _ => Err(Error::TooOld {

@@ -50,6 +50,7 @@ pub(in crate::device) struct Function {
     pub(super) handle: CUfunction,
     pub(super) threads: u32,
     pub(super) shared_bytes: u32,
+    pub(super) starts_early: bool,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -210,6 +211,7 @@ impl Gpu {
             handle,
             threads: program.threads as u32,
             shared_bytes: program.shared_bytes as u32,
+            starts_early: program.starts_early,
         };
         self.driver
             .allow_clusters(&function, program.cluster_blocks)?;

@@ -11,6 +11,7 @@ mod capture;
 mod cluster;
 mod driver;
 mod gpu;
+mod launch;
 mod pool;
 mod stream;
 mod timeline;

@@ -182,31 +182,21 @@ impl CudaStream {
     }
 
     #[inline]
-    pub fn launch(&self, kernel: &Compiled, blocks: u32, slots: &[u64]) -> Result<()> {
+    pub fn launch(
+        &self,
+        kernel: &Compiled,
+        blocks: u32,
+        slots: &[u64],
+        is_captured: bool,
+    ) -> Result<()> {
         let Code::Gpu(function) = &kernel.code else {
             unreachable!("kernels are cached by device");
         };
-        let mut parameters = [slots.as_ptr().cast_mut().cast::<c_void>()];
-        let (threads, shared, parameters) = (
-            function.threads,
-            function.shared_bytes,
-            parameters.as_mut_ptr(),
-        );
-        // SAFETY: the kernel was traced for these slots, and the driver copies them before it returns.
+        // SAFETY: the kernel was traced for these slots.
         unsafe {
-            driver!(cuLaunchKernel(
-                function.handle,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
-                shared,
-                self.handle,
-                parameters,
-                ptr::null_mut()
-            ))
+            self.gpu
+                .driver
+                .launch(function, (blocks, slots), self.handle, is_captured)
         }
     }
 

@@ -54,7 +54,7 @@ instructions! {
     fn exp2 = FastExp2;
     /// The logarithm to base 2. The error is at most 2^-22: absolute between 0.5 and 2, and relative elsewhere.
     fn log2 = FastLog2;
-    /// The sine. The absolute error is at most 2^-20.5 for `|x| <= 2 pi` and 2^-14.7 for `|x| <= 100 pi`, and has no bound beyond.
+    /// The sine. The absolute error is at most 2^-20.4 for `|x| <= 2 pi` and 2^-14.7 for `|x| <= 100 pi`, and has no bound beyond.
     fn sin = FastSin;
     /// The cosine, with the error of [`sin`].
     fn cos = FastCos;

@@ -76,6 +76,7 @@ pub(crate) struct Setup {
     pub block_shape: Dim3,
     pub cluster_blocks: usize,
     pub resident_blocks: Option<usize>,
+    pub starts_early: bool,
 }
 
 thread_local!(static TRACER: RefCell<Option<Tracer>> = const { RefCell::new(None) });
@@ -114,6 +115,7 @@ pub(crate) fn record(
         }
         let mut program = tracer.builder.finish();
         program.resident_blocks = setup.resident_blocks;
+        program.starts_early = setup.starts_early;
         Ok((program, tracer.hidden.iter().map(|it| it.0).collect()))
     };
     std::thread::scope(|scope| {
@@ -171,7 +173,6 @@ impl Tracer {
 
     /// Ends the trace with an error unless the device has the instructions of `needed`. `what` is a
     /// noun, such as "clusters".
-    #[allow(dead_code)]
     pub fn require_target(&mut self, needed: Target, what: &str) {
         if self.live() {
             let program = self.builder.program();

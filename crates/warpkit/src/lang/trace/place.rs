@@ -228,10 +228,10 @@ impl Tracer {
     /// `pointer`, moved on by `items`. Shared addresses have 32 bits, and so has their arithmetic.
     pub fn offset(&mut self, pointer: &Tree, items: Operand) -> Tree {
         let (address, shape) = self.open(pointer);
-        let ty = address.ty();
-        let items = self.compute(Op::Cast, ty, &[items]);
-        let bytes = self.compute(Op::Mul, ty, &[items, Operand::of(ty, shape.size as u64)]);
-        Tree::pointer(self.compute(Op::Add, ty, &[address, bytes]), shape)
+        Tree::pointer(
+            self.builder.address(address, items, shape.size, self.line),
+            shape,
+        )
     }
 
     /// The place `index` items after `pointer`.

@@ -1,6 +1,6 @@
 //! Counts the digits of all keys, and turns the counts into where each digit's items start.
 
-use super::gpu::BINS;
+use super::{super::digits::BINS, Digits};
 use crate::{
     Atomic, Item, Result, block, device,
     device::Job,
@@ -9,41 +9,46 @@ use crate::{
     kernel,
     lang::{Ptr, hardware::shared_ptr, order::key_byte},
     memory::{Span, SpanMut},
-    ops,
+    ops, registers,
     tuning::{BySize, Footprint, TilePolicy},
 };
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 /// A wider key is read again for each further group of digits.
-pub(super) const DIGITS_AT_ONCE: usize = 8;
+pub(in super::super) const DIGITS_AT_ONCE: usize = 8;
 /// A block counts in 32 bits.
 const MOST_BLOCK_KEYS: usize = 1 << 31;
 
-/// Fills each zeroed row of `table`, for the digits from `first_digit` on.
+/// Fills each zeroed row of `table`, for the digits from `first_digit` on, and clears `status`.
 pub(super) fn enqueue<K: Item>(
     job: &Job,
     keys: Span<K>,
-    first_digit: usize,
+    (wanted, first_digit): (Digits, usize),
     table: SpanMut<usize>,
-    turns: Span<Atomic<u32>>,
+    (status, turns): (SpanMut<u32>, Span<Atomic<u32>>),
 ) -> Result<()> {
     let policy = BySize::always(TilePolicy::new(BINS, 64));
     let fit = policy.in_registers(keys.len, Footprint::of(size_of::<K>()), 0);
     let shape = TileShape::new(fit, is_aligned(keys));
     let blocks = shape
         .blocks(keys.len)
-        .min(job.tuning().sort.count_blocks)
+        .min(job.tuning().sort.passes_for(keys.len).count_blocks)
         .max(keys.len.div_ceil(MOST_BLOCK_KEYS));
     let digits = (table.len / BINS).min(K::__FACTS.key_bytes - first_digit);
     let launch = count_digits(
         Iter::new(keys),
         keys.len,
+        wanted,
         table.recast(),
-        turns,
+        (status, turns),
         (first_digit as u32, digits),
         shape,
     );
-    launch.blocks(blocks).threads(BINS).launch_in(job)
+    launch
+        .blocks(blocks)
+        .threads(BINS)
+        .starting_early()
+        .launch_in(job)
 }
 
 /// Has one thread for each bin.
@@ -51,11 +56,19 @@ pub(super) fn enqueue<K: Item>(
 fn count_digits<K: Item>(
     keys: Iter<'_, K>,
     len: usize,
+    wanted: Digits,
     table: Span<Atomic<usize>>,
-    turns: Span<Atomic<u32>>,
+    (status, turns): (SpanMut<u32>, Span<Atomic<u32>>),
     #[constant] (first_digit, digits): (u32, usize),
     #[constant] shape: TileShape,
 ) {
+    if wanted.bits() == 0 {
+        return;
+    }
+    for at in (grid::thread_index()..status.len).step_by(grid::thread_count()) {
+        // SAFETY: it is below the length.
+        unsafe { status.start.write(at, 0) };
+    }
     let (me, counts, is_last) = (
         block::thread_index(),
         shared_ptr::<Atomic<u32>>(digits * BINS),
@@ -103,12 +116,15 @@ fn count_digits<K: Item>(
         }
         block::sync();
         if is_last.read(0) {
+            let totals = registers(0, digits);
+            #[unroll]
             for digit in 0..digits {
-                let cell = table.start.get(digit * BINS + me);
-                cell.store(
-                    block::exclusive_scan(cell.load(Relaxed), 0, ops::Add),
-                    Relaxed,
-                );
+                totals[digit] = table.start.get(digit * BINS + me).load(Relaxed);
+            }
+            #[unroll]
+            for digit in 0..digits {
+                let start = block::exclusive_scan(totals[digit], 0, ops::Add);
+                table.start.get(digit * BINS + me).store(start, Relaxed);
             }
         }
     }

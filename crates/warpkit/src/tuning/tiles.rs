@@ -1,25 +1,9 @@
-//! Policies as plain data. None of them changes a result.
-#![allow(missing_docs)]
+//! How a block's threads share a tile.
 
 /// The widest access of one thread, in bytes.
 const VECTOR: usize = 16;
 /// Shared memory that a kernel may need beside its tile.
 const SHARED_SLACK: usize = 4 << 10;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Tuning {
-    pub store: BySize,
-    pub reduce: BySize,
-    /// A reduction gives each block more tiles until it has no more blocks than this.
-    pub reduce_blocks: usize,
-    pub scan: BySize,
-    pub filter: BySize,
-    /// Tile totals form a tree in which a node has `2^radix_bits` children: from 1 to 5.
-    pub radix_bits: u32,
-    pub sort: SortPolicy,
-    /// A `collect` of unknown length first tries with room for at most this many bytes.
-    pub guess_bytes: usize,
-}
 
 /// A small input needs many blocks and short code more than it needs loads in flight.
 #[derive(Clone, Copy, Debug)]
@@ -44,19 +28,6 @@ pub struct TilePolicy {
     pub prefetch_bytes: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct SortPolicy {
-    /// A multiple of 32, from 256 to 1,024.
-    pub threads: usize,
-    /// Keys of 4 bytes in each thread. Wider keys or values get fewer.
-    pub items: usize,
-    pub resident_blocks: usize,
-    /// One launch takes at most this many tiles.
-    pub portion_tiles: usize,
-    /// The most blocks that count digits.
-    pub count_blocks: usize,
-}
-
 impl TilePolicy {
     pub(crate) const fn new(threads: usize, thread_bytes: usize) -> Self {
         Self {
@@ -67,14 +38,14 @@ impl TilePolicy {
         }
     }
 
-    const fn resident(self, resident_blocks: usize) -> Self {
+    pub(super) const fn resident(self, resident_blocks: usize) -> Self {
         Self {
             resident_blocks,
             ..self
         }
     }
 
-    const fn prefetching(self, bytes: usize) -> Self {
+    pub(super) const fn prefetching(self, bytes: usize) -> Self {
         Self {
             prefetch_bytes: Some(bytes),
             ..self
@@ -89,68 +60,6 @@ impl BySize {
             large: policy,
             copied: [policy; 2],
             small_bytes: 0,
-        }
-    }
-}
-
-impl Default for Tuning {
-    /// Measured on an H100.
-    fn default() -> Self {
-        let (small, large) = (TilePolicy::new(256, 16), TilePolicy::new(256, 128));
-        let staged = BySize {
-            small,
-            small_bytes: 256 << 10,
-            ..BySize::always(large.prefetching(512 << 10))
-        };
-        let wide = TilePolicy::new(512, 128).resident(3);
-        Self {
-            store: BySize::always(TilePolicy::new(256, 16)),
-            reduce: BySize {
-                small,
-                small_bytes: 16 << 10,
-                ..BySize::always(large)
-            },
-            reduce_blocks: 4096,
-            scan: BySize {
-                copied: [staged.large.resident(6), wide.prefetching(0)],
-                ..staged
-            },
-            filter: BySize {
-                copied: [wide.prefetching(2 << 20); 2],
-                ..staged
-            },
-            radix_bits: 5,
-            sort: SortPolicy {
-                threads: 512,
-                items: 16,
-                resident_blocks: 2,
-                portion_tiles: usize::MAX,
-                count_blocks: 528,
-            },
-            guess_bytes: 256 << 20,
-        }
-    }
-}
-
-impl Tuning {
-    /// Tiles so small that a few thousand items reach deep trees and many launches.
-    pub fn tiny() -> Self {
-        let tile = BySize::always(TilePolicy::new(64, 32).prefetching(4 << 10));
-        Self {
-            store: tile,
-            reduce: BySize::always(TilePolicy::new(32, 32)),
-            reduce_blocks: 48,
-            scan: tile,
-            filter: tile,
-            radix_bits: 1,
-            sort: SortPolicy {
-                threads: 256,
-                items: 2,
-                resident_blocks: 0,
-                portion_tiles: 3,
-                count_blocks: 3,
-            },
-            guess_bytes: 256,
         }
     }
 }
@@ -260,16 +169,4 @@ fn row_count(wanted: usize) -> usize {
 
 fn power_below(number: usize) -> usize {
     1 << number.ilog2()
-}
-
-impl SortPolicy {
-    /// Items in each thread, when a tile has `staged_bytes` a position in the `room` of shared
-    /// memory, and keeps `held_bytes` a position in registers.
-    pub(crate) fn items_for(&self, held_bytes: usize, staged_bytes: usize, room: usize) -> usize {
-        // An item also keeps its rank in a register.
-        let by_registers = self.items * 2 / (held_bytes.div_ceil(4).max(1) + 1);
-        by_registers
-            .min(room / (self.threads * staged_bytes.max(1)))
-            .max(1)
-    }
 }

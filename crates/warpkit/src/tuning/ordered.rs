@@ -1,6 +1,4 @@
-//! Policies of the merges and the searches, as plain data. None of them changes a result.
-
-use crate::tuning::Tuning;
+//! Policies of the merges and the searches.
 
 #[derive(Clone, Copy, Debug)]
 pub struct OrderedTuning {
@@ -86,7 +84,7 @@ impl MergePolicies {
 
 impl OrderedTuning {
     /// Measured on an H100.
-    const DEFAULT: Self = Self {
+    pub(super) const DEFAULT: Self = Self {
         small: MergePolicies {
             sort_tiles: MergePolicy::new(512, 32),
             ..MergePolicies::always(MergePolicy::new(256, 32))
@@ -111,7 +109,7 @@ impl OrderedTuning {
     };
 
     /// So small that a few thousand items reach many passes, and every level of an index.
-    const TINY: Self = {
+    pub(super) const TINY: Self = {
         let merges = MergePolicies {
             sort_tiles: MergePolicy::new(64, 8),
             ..MergePolicies::always(MergePolicy::new(32, 8))
@@ -131,21 +129,6 @@ impl OrderedTuning {
             },
         }
     };
-
-    /// The policies that go with the others: tiny with tiny ones, and large as soon as a filter's are.
-    #[inline]
-    pub fn of(tuning: &Tuning) -> Self {
-        if tuning.radix_bits == 1 {
-            return Self::TINY;
-        }
-        let small_bytes = Self::DEFAULT
-            .small_bytes
-            .min(16 * tuning.filter.small_bytes);
-        Self {
-            small_bytes,
-            ..Self::DEFAULT
-        }
-    }
 
     /// The policies for `len` items of `item_bytes`.
     #[inline]

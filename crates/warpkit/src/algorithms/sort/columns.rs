@@ -1,0 +1,219 @@
+//! The values that move with a sort's keys: none, one buffer, or several.
+
+use crate::{
+    Error, Item, Result, SliceMut, Value, device,
+    device::Job,
+    lang::{Argument, raw::select},
+    memory::SpanMut,
+};
+
+/// What [`sort_pairs`](super::Sort::sort_pairs) can move along with its keys: a `&mut Buffer`, a
+/// [`SliceMut`] or a `&mut` of one, or a tuple of two to four of those. `V` is one position's values.
+///
+/// ```
+/// # use warpkit::prelude::*;
+/// let device = Device::auto()?;
+/// let (mut x, mut y) = (device.upload(&[1.0f32, 2.0])?, device.upload(&[7u8, 8])?);
+/// device.upload(&[5u32, 3])?.sort_pairs((&mut x, &mut y))?;
+/// assert_eq!((x.to_vec()?, y.to_vec()?), (vec![2.0, 1.0], vec![8, 7]));
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+///
+/// # Safety
+/// Only warpkit implements it.
+#[diagnostic::on_unimplemented(
+    message = "a sort cannot move the values of `{Self}`",
+    note = "pass `&mut buffer`, `buffer.slice_mut(range)`, or a tuple of those"
+)]
+pub unsafe trait Values<'a, V: Item> {
+    /// Its memory, which is borrowed exclusively for `'a`.
+    #[doc(hidden)]
+    fn __columns(self) -> impl Columns;
+}
+
+// SAFETY: the span is borrowed exclusively.
+unsafe impl<'a, V: Item, X: Into<SliceMut<'a, V>>> Values<'a, V> for X {
+    fn __columns(self) -> impl Columns {
+        self.into().span
+    }
+}
+
+macro_rules! tuples {
+    ($(($($V:ident $X:ident $x:ident),*) => $columns:expr;)*) => {$(
+        // SAFETY: each of its parts is borrowed exclusively.
+        unsafe impl<'a, $($V: Item, $X: Into<SliceMut<'a, $V>>),*> Values<'a, ($($V,)*)> for ($($X,)*) {
+            fn __columns(self) -> impl Columns {
+                let ($($x,)*) = self;
+                let ($($x,)*) = ($($x.into().span,)*);
+                $columns
+            }
+        }
+    )*};
+}
+tuples! {
+    (A W w, B X x) => (w, x);
+    (A W w, B X x, C Y y) => (w, (x, y));
+    (A W w, B X x, C Y y, D Z z) => ((w, x), (y, z));
+}
+
+/// Arrays of one length, which are read and written a position at a time.
+#[doc(hidden)]
+#[device]
+pub trait Rows: Argument {
+    /// What a position holds.
+    type Row: Item;
+
+    /// The arrays from position `count` on.
+    fn skip(self, count: usize) -> Self;
+
+    /// # Safety
+    /// The arrays have this position.
+    unsafe fn get(self, at: usize) -> Self::Row;
+
+    /// # Safety
+    /// The arrays have this position.
+    unsafe fn set(self, at: usize, row: Self::Row);
+}
+
+/// The host's side of [`Rows`].
+#[doc(hidden)]
+pub trait Columns: Rows {
+    /// Of one position, with no padding between the arrays.
+    const BYTES: usize;
+
+    /// An error unless each array has `len` items, on the job's device.
+    fn check(self, len: usize, job: &Job) -> Result<()>;
+
+    /// As much memory again, in the job's scratch.
+    fn spare(self, job: &mut Job) -> Result<Self>;
+
+    /// Enqueues a copy of `other`.
+    fn copy_from(self, other: Self, job: &Job) -> Result<()>;
+}
+
+#[device]
+impl Rows for () {
+    type Row = ();
+
+    fn skip(self, _count: usize) {}
+
+    #[inline(always)]
+    unsafe fn get(self, _at: usize) {}
+
+    #[inline(always)]
+    unsafe fn set(self, _at: usize, _row: ()) {}
+}
+
+impl Columns for () {
+    const BYTES: usize = 0;
+
+    fn check(self, _: usize, _: &Job) -> Result<()> {
+        Ok(())
+    }
+
+    fn spare(self, _: &mut Job) -> Result<()> {
+        Ok(())
+    }
+
+    fn copy_from(self, (): (), _: &Job) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[device]
+impl<T: Item> Rows for SpanMut<T> {
+    type Row = T;
+
+    fn skip(mut self, count: usize) -> Self {
+        (self.start, self.len) = (self.start.add(count), self.len.wrapping_sub(count));
+        self
+    }
+
+    #[inline(always)]
+    unsafe fn get(self, at: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.start.read(at) }
+    }
+
+    #[inline(always)]
+    unsafe fn set(self, at: usize, row: T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.start.write(at, row) }
+    }
+}
+
+impl<T: Item> Columns for SpanMut<T> {
+    const BYTES: usize = size_of::<T>();
+
+    fn check(self, len: usize, job: &Job) -> Result<()> {
+        Error::same_length(len, self.len)?;
+        job.check_device(self.region())
+    }
+
+    fn spare(self, job: &mut Job) -> Result<Self> {
+        job.span(self.len)
+    }
+
+    fn copy_from(self, other: Self, job: &Job) -> Result<()> {
+        job.copy(self.region(), other.region())
+    }
+}
+
+#[device]
+impl<A: Rows, B: Rows> Rows for (A, B) {
+    type Row = (A::Row, B::Row);
+
+    fn skip(self, count: usize) -> Self {
+        (self.0.skip(count), self.1.skip(count))
+    }
+
+    #[inline(always)]
+    unsafe fn get(self, at: usize) -> Self::Row {
+        // SAFETY: the caller's promise.
+        unsafe { (self.0.get(at), self.1.get(at)) }
+    }
+
+    #[inline(always)]
+    unsafe fn set(self, at: usize, row: Self::Row) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.0.set(at, row.0);
+            self.1.set(at, row.1);
+        }
+    }
+}
+
+impl<A: Columns, B: Columns> Columns for (A, B) {
+    const BYTES: usize = A::BYTES + B::BYTES;
+
+    fn check(self, len: usize, job: &Job) -> Result<()> {
+        self.0.check(len, job)?;
+        self.1.check(len, job)
+    }
+
+    fn spare(self, job: &mut Job) -> Result<Self> {
+        Ok((self.0.spare(job)?, self.1.spare(job)?))
+    }
+
+    fn copy_from(self, other: Self, job: &Job) -> Result<()> {
+        self.0.copy_from(other.0, job)?;
+        self.1.copy_from(other.1, job)
+    }
+}
+
+/// Keys and their values.
+pub(super) type Pairs<K, C> = (SpanMut<K>, C);
+
+/// The caller's memory and one copy of it, between which a sort moves the items.
+#[derive(Clone, Copy, Value)]
+pub(super) struct Buffers<P> {
+    pub home: P,
+    pub spare: P,
+}
+
+#[device]
+impl<P: Rows> Buffers<P> {
+    pub fn pick(self, spare: bool) -> P {
+        select(spare, self.spare, self.home)
+    }
+}

@@ -1,0 +1,95 @@
+//! Policies as plain data. None of them changes a result.
+#![allow(missing_docs)]
+
+mod ordered;
+mod sort;
+mod tiles;
+
+pub use ordered::*;
+pub use sort::*;
+pub use tiles::*;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    pub store: BySize,
+    pub reduce: BySize,
+    /// A reduction gives each block more tiles until it has no more blocks than this.
+    pub reduce_blocks: usize,
+    pub scan: BySize,
+    pub filter: BySize,
+    /// Tile totals form a tree in which a node has `2^radix_bits` children: from 1 to 5.
+    pub radix_bits: u32,
+    pub sort: SortPolicy,
+    pub ordered: OrderedTuning,
+    /// A `collect` of unknown length first tries with room for at most this many bytes.
+    pub guess_bytes: usize,
+}
+
+impl Default for Tuning {
+    /// Measured on an H100.
+    fn default() -> Self {
+        let (small, large) = (TilePolicy::new(256, 16), TilePolicy::new(256, 128));
+        let staged = BySize {
+            small,
+            small_bytes: 256 << 10,
+            ..BySize::always(large.prefetching(512 << 10))
+        };
+        let wide = TilePolicy::new(512, 128).resident(3);
+        Self {
+            store: BySize::always(TilePolicy::new(256, 16)),
+            reduce: BySize {
+                small,
+                small_bytes: 16 << 10,
+                ..BySize::always(large)
+            },
+            reduce_blocks: 4096,
+            scan: BySize {
+                copied: [staged.large.resident(6), wide.prefetching(0)],
+                ..staged
+            },
+            filter: BySize {
+                copied: [wide.prefetching(2 << 20); 2],
+                ..staged
+            },
+            radix_bits: 5,
+            sort: SortPolicy::default(),
+            ordered: OrderedTuning::DEFAULT,
+            guess_bytes: 256 << 20,
+        }
+    }
+}
+
+impl Tuning {
+    /// The default, but with the policies of large inputs from `bytes` on, which the simulator can reach.
+    pub fn large_from(bytes: usize) -> Self {
+        let mut tuning = Self::default();
+        let Self {
+            store,
+            reduce,
+            scan,
+            filter,
+            ..
+        } = &mut tuning;
+        for policy in [store, reduce, scan, filter] {
+            policy.small_bytes = policy.small_bytes.min(bytes);
+        }
+        tuning.ordered.small_bytes = 16 * bytes;
+        tuning
+    }
+
+    /// Tiles so small that a few thousand items reach deep trees and many launches.
+    pub fn tiny() -> Self {
+        let tile = BySize::always(TilePolicy::new(64, 32).prefetching(4 << 10));
+        Self {
+            store: tile,
+            reduce: BySize::always(TilePolicy::new(32, 32)),
+            reduce_blocks: 48,
+            scan: tile,
+            filter: tile,
+            radix_bits: 1,
+            sort: SortPolicy::tiny(),
+            ordered: OrderedTuning::TINY,
+            guess_bytes: 256,
+        }
+    }
+}
