@@ -1,27 +1,15 @@
 // CUB on the cases of `warpkit bench`. Usage: cub_peer [--only TEXT]
 
-#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <cub/device/device_transform.cuh>
 #include <cub/version.cuh>
 
+#include "block_peer.cuh"
+#include "ordered_problems.cuh"
 #include "problems.cuh"
-
-// Wraps one of CUB's two-phase calls. The first use, a warm-up, sizes and allocates the scratch.
-template <class Call>
-auto with_scratch(Call call) {
-    return [call, scratch = std::shared_ptr<DeviceArray<u8>>()](auto& problem) mutable {
-        size_t bytes = 0;
-        if (!scratch) {
-            CHECK_CUDA(call(problem, nullptr, bytes));
-            scratch = std::make_shared<DeviceArray<u8>>(bytes);
-        }
-        bytes = scratch->bytes();
-        CHECK_CUDA(call(problem, scratch->begin(), bytes));
-    };
-}
+#include "sort_peer.cuh"
 
 void run_reductions(Suite& suite) {
     const auto sum = with_scratch([](auto& p, void* scratch, size_t& bytes) {
@@ -79,19 +67,6 @@ void run_filters(Suite& suite) {
     suite.run<KeepOdd>("filter_u32_half_2^28", 1 << 28, keep_odd);
 }
 
-void run_sorts(Suite& suite) {
-    const auto sort_pairs = with_scratch([](auto& p, void* scratch, size_t& bytes) {
-        cub::DoubleBuffer keys(p.keys.begin(), p.spare_keys.begin());
-        cub::DoubleBuffer values(p.values.begin(), p.spare_values.begin());
-        const auto status = cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, p.count);
-        // The result may end in either buffer, and CUB is not charged for a copy back.
-        if (keys.Current() != p.keys.begin()) std::swap(p.keys, p.spare_keys);
-        if (values.Current() != p.values.begin()) std::swap(p.values, p.spare_values);
-        return status;
-    });
-    suite.run<SortPairs<u32>>("sort_pairs_u32_u32_2^24", 1 << 24, sort_pairs);
-}
-
 int main(int argc, char** argv) {
     Suite suite(argc, argv);
     run_copy(suite);
@@ -100,5 +75,8 @@ int main(int argc, char** argv) {
     run_scans(suite);
     run_filters(suite);
     run_sorts(suite);
+    suite.run<SortBy>("sort_by_u32_2^28", 1 << 28, with_scratch(cub_merge_sort));
+    run_sort_sweep(suite);
+    run_block_collectives(suite);
     suite.print_json(dotted_version(CUB_VERSION));
 }

@@ -171,6 +171,20 @@ private:
     cudaEvent_t stop_;
 };
 
+// Wraps one of CUB's two-phase calls. The first use, a warm-up, sizes and allocates the scratch.
+template <class Call>
+auto with_scratch(Call call) {
+    return [call, scratch = std::shared_ptr<DeviceArray<u8>>()](auto& problem) mutable {
+        size_t bytes = 0;
+        if (!scratch) {
+            CHECK_CUDA(call(problem, nullptr, bytes));
+            scratch = std::make_shared<DeviceArray<u8>>(bytes);
+        }
+        bytes = scratch->bytes();
+        CHECK_CUDA(call(problem, scratch->begin(), bytes));
+    };
+}
+
 // Spells out CUB_VERSION or THRUST_VERSION.
 inline std::string dotted_version(int version) {
     return std::to_string(version / 100000) + "." + std::to_string(version / 100 % 1000) + "." +
@@ -183,18 +197,23 @@ public:
     Suite(int argc, char** argv) : only_(parse_only(argc, argv)) {}
 
     // Times `call(problem)` on a `Problem` of `count` items (see problems.cuh), if it is selected.
-    template <class Problem, class Call>
-    void run(const std::string& name, int count, Call call) {
-        if (name.find(only_) != std::string::npos) run_always<Problem>(name, count, call);
+    // Any `fields` are the problem's first.
+    template <class Problem, class Call, class... Fields>
+    void run(const std::string& name, int count, Call call, Fields... fields) {
+        if (name.find(only_) != std::string::npos) run_always<Problem>(name, count, call, fields...);
     }
 
-    template <class Problem, class Call>
-    void run_always(const std::string& name, int count, Call call) {
-        Problem problem{{count}};
+    bool asks_for(const std::string& prefix) const { return only_.rfind(prefix, 0) == 0; }
+
+    template <class Problem, class Call, class... Fields>
+    void run_always(const std::string& name, int count, Call call, Fields... fields) {
+        Problem problem{{count}, fields...};
         const double microseconds =
             timer_.median_microseconds([&] { problem.restore(); }, [&] { call(problem); });
         if (!problem.is_solved()) fail(name + " gave a wrong result");
-        timings_.push_back({name, microseconds});
+        // A case that is run again at once, in another way, keeps its best time.
+        if (timings_.empty() || timings_.back().name != name) timings_.push_back({name, microseconds});
+        timings_.back().microseconds = std::min(timings_.back().microseconds, microseconds);
     }
 
     void print_json(const std::string& library_version) const {

@@ -32,8 +32,11 @@ impl Random for f32 {
 }
 
 /// SplitMix64, which can be evaluated at any position.
-fn random_bits(seed: u32, index: usize) -> u64 {
-    let bits = ((u64::from(seed) << 32) + index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+#[device]
+pub fn random_bits(seed: u32, index: usize) -> u64 {
+    let bits = (u64::from(seed) << 32)
+        .wrapping_add(index as u64)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     bits ^ (bits >> 31)

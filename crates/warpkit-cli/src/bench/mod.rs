@@ -5,10 +5,11 @@ mod check;
 mod inputs;
 mod reference;
 mod report;
+mod spreads;
 mod timer;
 
 use anyhow::{Context, Result, bail, ensure};
-use cases::{Bench, CASES, COPY, Case};
+use cases::{Bench, CASES, COPY, Case, SWEEP, SWEEP_PREFIX};
 use report::{Report, Table};
 use std::io::Write;
 use warpkit::{Device, DeviceKind};
@@ -18,7 +19,8 @@ const SIMULATOR_LIMIT: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Run only the cases whose name contains TEXT, and the copy that they are compared with
+    /// Run only the cases whose name contains TEXT, and the copy that they are compared with.
+    /// If it starts with `sweep`, they are sorts of many distributions and sizes
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
 
@@ -53,10 +55,12 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 
 /// The cases to run. The copy comes first, except in the simulator, where rates mean nothing.
 fn select(only: &str, device: DeviceKind) -> Result<Vec<&'static Case>> {
-    let mut cases: Vec<_> = CASES
-        .iter()
-        .filter(|case| case.name.contains(only))
-        .collect();
+    let all = if only.starts_with(SWEEP_PREFIX) {
+        &SWEEP
+    } else {
+        &CASES
+    };
+    let mut cases: Vec<_> = all.iter().filter(|case| case.name.contains(only)).collect();
     let names_copy = COPY.name.contains(only);
     ensure!(
         names_copy || !cases.is_empty(),

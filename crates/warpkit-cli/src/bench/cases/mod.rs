@@ -1,29 +1,41 @@
 //! The list of cases. Each is a function that sets up a call, times it and checks its output.
 
+mod block;
 mod darts;
 mod filter;
 mod map;
 mod memory;
+mod ordered;
 mod reduce;
 mod scan;
 mod sort;
+mod sweep;
 
-use super::{inputs::Inputs, timer::Timer};
+pub use sweep::{SWEEP, SWEEP_PREFIX};
+
+use super::{inputs::Inputs, spreads::Spread, timer::Timer};
 use anyhow::Result;
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 use warpkit::Device;
 
 /// The yardstick for every other rate.
 pub static COPY: Case = case("copy_u32_2^28", 1 << 28, memory::copy);
 
+/// Every case but the copy and the sweep.
+pub static CASES: LazyLock<Vec<Case>> =
+    LazyLock::new(|| [BASICS, sort::CASES, ordered::CASES].concat());
+
 /// Cases with the same input are neighbours, so that it is made once.
-pub static CASES: &[Case] = &[
+const BASICS: &[Case] = &[
     case("sum_u32_2^10", 1 << 10, reduce::sum_u32),
     case("scan_u32_2^10", 1 << 10, scan::integers::<u32>),
     case("sum_u32_2^20", 1 << 20, reduce::sum_u32),
     case("scan_u32_2^20", 1 << 20, scan::integers::<u32>),
     case("scan_u32_2^24", 1 << 24, scan::integers::<u32>),
-    case("sort_pairs_u32_u32_2^24", 1 << 24, sort::pairs),
+    case("block_sum_u32", 1 << 26, block::sum),
+    case("block_scan_u32", 1 << 26, block::scan),
+    case("block_sort_u32", 1 << 26, block::sort::<false>),
+    case("block_radix_sort_u32", 1 << 26, block::sort::<true>),
     case("sum_u32_2^28", 1 << 28, reduce::sum_u32),
     case("scan_u32_2^28", 1 << 28, scan::integers::<u32>),
     case("scan_closure_u32_2^28", 1 << 28, scan::running_maximum),
@@ -38,6 +50,7 @@ pub static CASES: &[Case] = &[
     case("darts_philox_1e9", 1_000_000_000, darts::quarter_circle),
 ];
 
+#[derive(Clone, Copy)]
 pub struct Case {
     /// The same in the peers' reports.
     pub name: &'static str,
@@ -46,16 +59,45 @@ pub struct Case {
     measure: Measure,
 }
 
-type Measure = fn(&mut Bench, usize) -> Result<Measurement>;
+type MeasureSort = fn(&mut Bench, usize, Spread) -> Result<Measurement>;
 
-const fn case(name: &'static str, len: usize, measure: Measure) -> Case {
-    Case { name, len, measure }
+#[derive(Clone, Copy)]
+enum Measure {
+    Plain(fn(&mut Bench, usize) -> Result<Measurement>),
+    Sort(MeasureSort, Spread),
+}
+
+const fn case(
+    name: &'static str,
+    len: usize,
+    measure: fn(&mut Bench, usize) -> Result<Measurement>,
+) -> Case {
+    Case {
+        name,
+        len,
+        measure: Measure::Plain(measure),
+    }
+}
+
+const fn sorting(name: &'static str, len: usize, measure: MeasureSort, spread: Spread) -> Case {
+    Case {
+        name,
+        len,
+        measure: Measure::Sort(measure, spread),
+    }
 }
 
 impl Case {
     /// A wrong output is an error.
     pub fn run(&self, bench: &mut Bench) -> Result<Measurement> {
-        (self.measure)(bench, self.len)
+        self.run_on(bench, self.len)
+    }
+
+    fn run_on(&self, bench: &mut Bench, len: usize) -> Result<Measurement> {
+        match self.measure {
+            Measure::Plain(measure) => measure(bench, len),
+            Measure::Sort(measure, spread) => measure(bench, len, spread),
+        }
     }
 }
 
@@ -93,7 +135,7 @@ mod tests {
         for device in [Device::cpu(), Device::simulator()] {
             let mut bench = Bench::new(device).unwrap();
             for case in CASES.iter().chain([&COPY]) {
-                let outcome = (case.measure)(&mut bench, LEN);
+                let outcome = case.run_on(&mut bench, LEN);
                 let measurement = outcome.unwrap_or_else(|error| panic!("{}: {error}", case.name));
                 assert!(measurement.bytes >= LEN, "{}", case.name);
             }
@@ -103,7 +145,11 @@ mod tests {
     #[test]
     fn every_case_catches_a_wrong_output() {
         let mut bench = Bench::new(Device::cpu()).unwrap();
-        for case in CASES {
+        // A sort makes its own input, and its check has a test of its own.
+        for case in CASES
+            .iter()
+            .filter(|case| matches!(case.measure, Measure::Plain(_)))
+        {
             match case
                 .name
                 .split('_')
@@ -115,7 +161,7 @@ mod tests {
                 Some("f32") => bench.inputs.corrupt(LEN, 100.0f32),
                 _ => bench.inputs.corrupt(LEN, u32::MAX),
             }
-            let error = (case.measure)(&mut bench, LEN).err().expect(case.name);
+            let error = case.run_on(&mut bench, LEN).err().expect(case.name);
             assert!(
                 error.to_string().starts_with("wrong output"),
                 "{}: {error}",

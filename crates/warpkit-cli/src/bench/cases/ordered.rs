@@ -1,10 +1,17 @@
 //! A sort by a comparator, and what works on sorted input.
 
-use super::{Bench, Measurement};
+use super::{Bench, Case, Measurement, case};
 use crate::bench::{check, inputs::Input};
 use anyhow::Result;
 use rayon::prelude::*;
 use warpkit::prelude::*;
+
+pub const CASES: &[Case] = &[
+    case("sort_by_u32_2^28", 1 << 28, sort_by),
+    case("merge_u32_2x2^26", 1 << 26, merge),
+    case("intersection_u32_2x2^26", 1 << 26, intersection),
+    case("lower_bound_u32_2^26_in_2^26", 1 << 26, lower_bound),
+];
 
 const KEY_BYTES: usize = size_of::<u32>();
 
@@ -25,7 +32,7 @@ fn sorted_keys(bench: &mut Bench, len: usize, seed: u32) -> Result<Input<u32>> {
     Ok(keys)
 }
 
-pub fn sort_by(bench: &mut Bench, len: usize) -> Result<Measurement> {
+fn sort_by(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let (input, mut keys) = (
         bench.inputs.random::<u32>(len)?,
         bench.device.zeros::<u32>(len)?,
@@ -45,7 +52,7 @@ pub fn sort_by(bench: &mut Bench, len: usize) -> Result<Measurement> {
 }
 
 /// Each side has `len` keys.
-pub fn merge(bench: &mut Bench, len: usize) -> Result<Measurement> {
+fn merge(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let (left, right) = (sorted_keys(bench, len, 1)?, sorted_keys(bench, len, 2)?);
     let (merged, mut output) = (
         left.device.iter().merge(right.device.iter()),
@@ -62,7 +69,7 @@ pub fn merge(bench: &mut Bench, len: usize) -> Result<Measurement> {
 }
 
 /// Each side has `len` keys.
-pub fn intersection(bench: &mut Bench, len: usize) -> Result<Measurement> {
+fn intersection(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let (left, right) = (sorted_keys(bench, len, 1)?, sorted_keys(bench, len, 2)?);
     let (both, mut output) = (
         left.device.iter().intersection(right.device.iter()),
@@ -82,7 +89,7 @@ pub fn intersection(bench: &mut Bench, len: usize) -> Result<Measurement> {
 }
 
 /// There are `len` needles, in no order, and as many sorted keys.
-pub fn lower_bound(bench: &mut Bench, len: usize) -> Result<Measurement> {
+fn lower_bound(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let (needles, sorted) = (dense_keys(bench, len, 1)?, sorted_keys(bench, len, 2)?);
     let places = needles.device.iter().lower_bound(&sorted.device);
     let (places, mut output) = (
