@@ -12,6 +12,7 @@ pub struct Timer {
     eviction: Option<Buffer<u32>>,
     warm_up_runs: usize,
     timed_runs: usize,
+    calls_in_graph: u32,
 }
 
 impl Timer {
@@ -24,6 +25,7 @@ impl Timer {
                 eviction: None,
                 warm_up_runs: 1,
                 timed_runs: 3,
+                calls_in_graph: 1,
             });
         };
         let eviction = device
@@ -34,6 +36,7 @@ impl Timer {
             eviction: Some(eviction),
             warm_up_runs: 3,
             timed_runs: 15,
+            calls_in_graph: 20,
         })
     }
 
@@ -63,11 +66,33 @@ impl Timer {
                 Ok(())
             })?);
         }
-        let timed = &mut times[self.warm_up_runs..];
-        timed.sort();
         Ok((
-            timed[timed.len() / 2],
+            self.middle(times),
             returned.expect("there is at least one run"),
         ))
+    }
+
+    /// The median time of `call` within a replay of a graph of many, as in a step of decoding. The
+    /// cache keeps what it can of the input.
+    #[allow(dead_code)]
+    pub fn median_in_graph(&self, mut call: impl FnMut() -> Result<()>) -> Result<Duration> {
+        // Compilation stays outside the capture.
+        call()?;
+        let calls = || (0..self.calls_in_graph).try_for_each(|_| call());
+        let graph = self.stream.capture(calls)?;
+        let replays = (0..self.warm_up_runs + self.timed_runs).map(|_| {
+            // The host enqueues the timed replay during this one, so its launch time is not measured.
+            if self.eviction.is_some() {
+                graph.launch()?;
+            }
+            self.stream.time(|| graph.launch())
+        });
+        Ok(self.middle(replays.collect::<Result<_>>()?) / self.calls_in_graph)
+    }
+
+    fn middle(&self, mut times: Vec<Duration>) -> Duration {
+        let timed = &mut times[self.warm_up_runs..];
+        timed.sort();
+        timed[timed.len() / 2]
     }
 }
