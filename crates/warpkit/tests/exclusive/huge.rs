@@ -124,6 +124,23 @@ fn a_sort_places_every_key() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn a_sort_of_wide_keys_on_both_sides_of_a_signed_index() -> Result<()> {
+    let (_turn, device) = alone();
+    for len in [(1 << 31) - 1, LEN] {
+        // A permutation, in which five keys of the longer input meet a twin once cut to 32 bits.
+        let shuffled = device.permutation(7, len).map(op!(|at: usize| at as u32));
+        let (mut keys, twins) = (shuffled.collect()?, len.saturating_sub(1 << 32));
+        keys.sort()?;
+        assert_each(
+            &keys,
+            op!(|(at, key): (usize, u32)| key as usize == at - twins.min(at.div_ceil(2))),
+        );
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_sort_of_pairs_stays_stable() -> Result<()> {
     let (_turn, device) = alone();
     let mut keys = residues(&device)?;

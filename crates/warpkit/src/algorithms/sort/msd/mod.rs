@@ -55,6 +55,9 @@ impl Plan {
         let finish = BlockFit::new::<K, C>(job, policy.finish, local::shared_bytes::<K, C::Row>)?;
         let survey = BlockFit::new::<K, ()>(job, policy.survey, |_, _| 0)?;
 
+        if !(finish.items() + 1..=MOST_ITEMS).contains(&len) {
+            return None;
+        }
         let sizes = Sizes {
             tile: split.items() as u32,
             piece: finish.items() as u32,
@@ -73,7 +76,7 @@ impl Plan {
         );
         let passes = has_passes.then(|| lsd::Passes::new::<K, C>(job, len, bounds.row_bytes()));
         let is_lean = len < LEAN_FROM || bounds.bytes() <= len * bytes / LIST_SHARE;
-        (is_lean && (finish.items() + 1..=MOST_ITEMS).contains(&len)).then_some(Self {
+        is_lean.then_some(Self {
             survey,
             split,
             finish,
