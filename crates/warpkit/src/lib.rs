@@ -60,6 +60,7 @@ mod tile;
 
 pub mod algorithms;
 
+pub use algorithms::segments::Segments;
 pub use device::{Device, DeviceKind, Graph, Stream};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
@@ -168,12 +169,13 @@ pub use warpkit_macros::Value;
 
 /// What most programs need: `use warpkit::prelude::*`.
 pub mod prelude {
+    pub use crate::algorithms::segments::{Segmenting as _, SegmentingMut as _};
     pub use crate::{
         Atomic, Buffer, Combine, Device, Graph, Integer, Item, Number, Scalar, Slice, SliceMut,
         Stream, Unary, Value, bf16, block, cluster, f16, grid, ops, registers, warp,
     };
     pub use crate::{
-        DeviceIterator, IndexedDeviceIterator, Source,
+        DeviceIterator, IndexedDeviceIterator, Segments, Source,
         algorithms::{
             ArgsortBy as _, Argsorting as _, Collect as _, Fill as _, Filtering as _, Merging as _,
             Reduce as _, Scanning as _, Searching as _, Sort as _, SortBy as _,

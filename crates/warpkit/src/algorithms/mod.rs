@@ -11,6 +11,7 @@ mod merge_sort;
 mod reduce;
 mod scan;
 mod search;
+pub mod segments;
 mod sort;
 
 pub use collect::{Collect, Fill, Output};

@@ -224,6 +224,18 @@ pub struct Room {
     pub(crate) count: SpanMut<usize>,
 }
 
+impl Room {
+    /// Room for a number of items that the host knows.
+    #[inline]
+    pub(crate) fn exactly(capacity: usize, stream: &crate::Stream) -> Self {
+        Self {
+            capacity,
+            strict: true,
+            count: SpanMut::empty(stream),
+        }
+    }
+}
+
 #[device]
 impl Room {
     /// One thread calls this, once it knows how many items there are.

@@ -10,7 +10,7 @@ use crate::{
     Buffer, Error, Item, Result, Scalar, Unary, Value,
     device::Job,
     iter::{DeviceIterator, RepeatN, Room, Sink},
-    memory::{Span, SpanMut},
+    memory::SpanMut,
 };
 
 /// Consumers that write every item somewhere.
@@ -116,21 +116,12 @@ pub trait Fill: InPlace {
         RepeatN::new(value, len, stream).__store(
             &mut Job::new(stream, "fill")?,
             items.span,
-            exactly(len, stream),
+            Room::exactly(len, stream),
         )
     }
 }
 
 impl<X: InPlace> Fill for X {}
-
-/// Room for a number of items that the host knows.
-fn exactly(capacity: usize, stream: &crate::Stream) -> Room {
-    Room {
-        capacity,
-        strict: true,
-        count: Span::empty(stream),
-    }
-}
 
 /// New buffers that can take a `T` at each position.
 trait Collection<T: Value>: Sized {
@@ -183,7 +174,7 @@ fn collect<I: DeviceIterator, C: Collection<I::Item>>(items: I) -> Result<C> {
             .__store(
                 &mut job,
                 out.sink(),
-                exactly(extent.bound, items.__stream()),
+                Room::exactly(extent.bound, items.__stream()),
             )
             .map(|()| out);
     }

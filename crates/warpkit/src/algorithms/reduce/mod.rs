@@ -6,8 +6,9 @@ mod gpu;
 use crate::{
     Combine, Number, Result, Scalar, Unary, Value, device,
     device::Job,
-    iter::DeviceIterator,
+    iter::{DeviceIterator, Feed},
     lang::{order::precedes, raw::select},
+    memory::SpanMut,
     op, ops,
 };
 
@@ -121,12 +122,22 @@ fn reduce<I: DeviceIterator, E: Unary<Option<I::Item>>>(
 ) -> Result<Scalar<E::Output>> {
     let (bound, mut job) = (items.__extent()?.bound, Job::new(items.__stream(), name)?);
     let (input, result) = (items.__feed(&mut job)?, Scalar::unwritten(&job)?);
-    if job.is_native() {
-        job.native((input, op, finish, result.span()), cpu::reduce)?;
-    } else {
-        gpu::enqueue(&mut job, input, bound, op, finish, result.span())?;
-    }
+    reduce_into(&mut job, (input, bound), op, finish, result.span())?;
     Ok(result)
+}
+
+/// Enqueues the reduction of a feed of at most `bound` positions, as a step of `job`.
+pub(super) fn reduce_into<F: Feed, E: Unary<Option<F::Element>>>(
+    job: &mut Job,
+    (input, bound): (F, usize),
+    op: impl Combine<F::Element>,
+    finish: E,
+    result: SpanMut<E::Output>,
+) -> Result<()> {
+    if job.is_native() {
+        return job.native((input, op, finish, result), cpu::reduce);
+    }
+    gpu::enqueue(job, input, bound, op, finish, result)
 }
 
 /// Also clears the payload of a `None`.
