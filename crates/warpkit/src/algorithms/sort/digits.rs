@@ -19,7 +19,7 @@ pub(super) fn key_bits<K: Value>(_key: K) -> u128 {
 }
 
 /// The reverse of [`key_bits`], for a key with no twin.
-fn key_from_bits<K: Value>(_bits: u128) -> K {
+pub(super) fn key_from_bits<K: Value>(_bits: u128) -> K {
     unreachable!("only kernels sort by digits")
 }
 
@@ -44,7 +44,7 @@ twins! {
         Val::record(|tracer| dummy_tree::<u128>().with_numbers(tracer.key_halves(key)))
     }
 
-    fn key_from_bits[K: Value](bits: u128) -> K {
+    pub(super) fn key_from_bits[K: Value](bits: u128) -> K {
         Val::record(|tracer| tracer.key_from_halves(&tracer.tree(bits).numbers(), &dummy_tree::<K>()))
     }
 

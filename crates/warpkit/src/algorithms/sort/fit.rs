@@ -30,7 +30,11 @@ impl BlockFit {
         shared_bytes: impl Fn(usize, usize) -> usize,
     ) -> Option<Self> {
         let (threads, bytes) = (policy.threads, item_bytes::<K, C>().max(4));
-        let per_thread = policy.thread_bytes.div_ceil(bytes);
+        let per_thread = match policy.thread_bytes / bytes {
+            few @ ..8 => few.max(1),
+            // Whole groups of rows.
+            many => many / 4 * 4,
+        };
         // Each number takes a register, however narrow it is.
         let held = per_thread
             * bytes

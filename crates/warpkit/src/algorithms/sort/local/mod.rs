@@ -13,7 +13,7 @@ use super::{
     strips::{Strips, afresh},
 };
 use crate::{
-    Atomic, Item, Value,
+    Atomic, Item, Unary, Value,
     block::{self, Layout, ranking::Ranking, team::BLOCK},
     device, kernel,
     lang::{Ptr, hardware::shared_ptr, raw::*},
@@ -150,7 +150,22 @@ impl<K: Item, V: Item> LocalSort<K, V> {
             if is_sorted {
                 return strips.each(items, op!(|(at, item): (usize, (K, V))| to.set(at, item)));
             }
-            let by_bins = self.sort_by_bins(items, first, len);
+            // Equal keys with no values need no order among themselves, unless their bits differ.
+            let floats_alone = const { K::__FACTS.has_float && size_of::<V>() == 0 };
+            // Those are sorted as their bits, which compare in one instruction.
+            let (as_bits, is_narrow) = (
+                floats_alone & const { is_word::<K>() },
+                const { size_of::<K>() == 4 },
+            );
+            let by_bins = if floats_alone && block::any(has_twins(items)) {
+                false
+            } else if as_bits & is_narrow {
+                self.sort_as(items, first, len, op!(|key: K| key_bits(key) as u32))
+            } else if as_bits {
+                self.sort_as(items, first, len, op!(|key: K| key_bits(key) as u64))
+            } else {
+                self.sort_by_bins(items, first, len)
+            };
             if !by_bins {
                 self.sort_by_digits(from, len);
             }
@@ -159,9 +174,40 @@ impl<K: Item, V: Item> LocalSort<K, V> {
                 if const { size_of::<V>() > 0 } & by_bins {
                     origin = room.origins.read(slot) as usize;
                 }
-                to.set(slot, (room.keys.read(slot), room.values.read(origin)));
+                let key = if !(as_bits & by_bins) {
+                    room.keys.read(slot)
+                } else if is_narrow {
+                    key_from_bits(room.keys.cast::<u32>().read(slot) as u128)
+                } else {
+                    key_from_bits(room.keys.cast::<u64>().read(slot) as u128)
+                };
+                to.set(slot, (key, room.values.read(origin)));
             }));
         }
+    }
+
+    /// As [`sort_by_bins`](Self::sort_by_bins), with what `code` makes of each key in its place.
+    unsafe fn sort_as<W: Item>(
+        self,
+        items: &[(K, V)],
+        first: K,
+        len: u32,
+        code: impl Unary<K, Output = W>,
+    ) -> bool {
+        let coded = registers(zeroed(), items.len());
+        #[unroll]
+        for at in 0..items.len() {
+            coded[at] = (code(items[at].0), items[at].1);
+        }
+        let room = LocalSort {
+            per_thread: self.per_thread,
+            keys: self.keys.cast(),
+            values: self.values,
+            origins: self.origins,
+            counters: self.counters,
+        };
+        // SAFETY: a `W` has the size of a key, and shared memory is aligned for vectors.
+        unsafe { room.sort_by_bins(coded, code(first), len) }
     }
 
     /// Sorts the keys into shared memory and leaves the values in their old order, unless the keys
@@ -189,11 +235,6 @@ impl<K: Item, V: Item> LocalSort<K, V> {
                 items,
                 op!(|(at, item): (usize, (K, V))| room.values.write(at, item.1)),
             );
-            let mut has_twins = false;
-            #[unroll]
-            for at in 0..items.len() {
-                has_twins |= has_twin(items[at].0);
-            }
             let spread = Spread::of(items, first, layout.capacity() as u32);
             block::sync();
             strips.each(
@@ -218,17 +259,12 @@ impl<K: Item, V: Item> LocalSort<K, V> {
             }
             own.write_run(0, counts, true);
 
-            // Equal keys with no values need no order among themselves, unless their bits differ.
-            let mut fullest = select(
+            let fullest = select(
                 spread.is_exact & !has_values,
                 0,
                 block::reduce(most, ops::Max),
             );
-            if const { K::__FACTS.has_float } & !has_values {
-                fullest = select(block::any(has_twins), u32::MAX, fullest);
-            } else {
-                block::sync();
-            }
+            block::sync();
             if fullest > windows.most_in_bin() {
                 return false;
             }
@@ -241,8 +277,7 @@ impl<K: Item, V: Item> LocalSort<K, V> {
                 items,
                 op!(|(at, item): (usize, (K, V))| {
                     let slot = counters.get(spread.bin(item.0)).fetch_add(1, Relaxed) as usize;
-                    room.keys
-                        .write(slot, select(has_values, item.0, rebuilt(item.0)));
+                    room.keys.write(slot, item.0);
                     if has_values {
                         room.origins.write(slot, at as u16);
                     }
@@ -286,6 +321,21 @@ impl<K: Item, V: Item> Rows for LocalSort<K, V> {
             self.values.write(slot, value);
         }
     }
+}
+
+/// Whether a key has the size of a `u32` or a `u64`.
+const fn is_word<K>() -> bool {
+    matches!(size_of::<K>(), 4 | 8)
+}
+
+#[device]
+fn has_twins<K: Item, V: Item>(items: &[(K, V)]) -> bool {
+    let mut found = false;
+    #[unroll]
+    for at in 0..items.len() {
+        found |= has_twin(items[at].0);
+    }
+    found
 }
 
 /// The bits in which some of this thread's keys differ from `first`.

@@ -113,11 +113,11 @@ pub(super) fn finish_pieces<K: Item, C: Rows>(
     #[constant] sizes: Sizes,
 ) {
     let local = LocalSort::new(sizes.piece as usize / block::thread_count());
-    let pieces = agenda.piece_count();
-    // SAFETY: the agenda has the counter for this. A block with no first piece never asks.
-    let turns = unsafe { Turns::new(agenda.turn_counter(), pieces, false) };
-    let mut index = turns.first();
-    while index < pieces {
+    let mut index = grid::block_index() as u32;
+    // The count is read for each piece, since there is no register to keep it in.
+    while index < agenda.piece_count() {
+        // SAFETY: the agenda has the counter for this. A block with no first piece never asks.
+        let turns = unsafe { Turns::new(agenda.turn_counter(), agenda.piece_count(), false) };
         let asked = turns.ask();
         // SAFETY: a piece has items, which lie within both buffers and fit a block.
         unsafe {
