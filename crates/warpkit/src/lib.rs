@@ -177,8 +177,9 @@ pub mod prelude {
     pub use crate::{
         DeviceIterator, IndexedDeviceIterator, Segments, Source,
         algorithms::{
-            ArgsortBy as _, Argsorting as _, Collect as _, Fill as _, Filtering as _, Merging as _,
-            Reduce as _, Scanning as _, Searching as _, Sort as _, SortBy as _,
+            ArgsortBy as _, Argsorting as _, Bins, Collect as _, Fill as _, Filtering as _,
+            Histograms as _, Merging as _, Reduce as _, Scanning as _, Searching as _, Sort as _,
+            SortBy as _,
         },
     };
     pub use warpkit_macros::{device, kernel, op};

@@ -5,6 +5,7 @@
 
 mod collect;
 mod filter;
+mod histogram;
 mod indices;
 mod merge;
 mod merge_sort;
@@ -16,6 +17,7 @@ mod sort;
 
 pub use collect::{Collect, Fill, Output};
 pub use filter::{Filter, FilterMap, Filtering};
+pub use histogram::{Binning, Bins, EdgeBins, EvenBins, Evenly, Histogram, Histograms, IndexBins};
 pub use merge::{Merge, Merging, SetOperation};
 pub use merge_sort::{ArgsortBy, SortBy, SortedIndices};
 pub use reduce::Reduce;

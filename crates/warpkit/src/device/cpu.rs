@@ -98,8 +98,13 @@ pub fn join(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send))
 /// Calls `work` on each [`CHUNK`] of `0..len`, in parallel.
 // `dyn` keeps rayon from being compiled again for every operator.
 pub fn for_each_chunk(len: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-    (0..len.div_ceil(CHUNK)).into_par_iter().for_each(|chunk| {
-        task(|| work(chunk * CHUNK..len.min((chunk + 1) * CHUNK)));
+    for_each_share(len, CHUNK, work);
+}
+
+/// As [`for_each_chunk`], with `share` positions in each.
+pub fn for_each_share(len: usize, share: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+    (0..len.div_ceil(share)).into_par_iter().for_each(|index| {
+        task(|| work(index * share..len.min((index + 1) * share)));
     });
 }
 

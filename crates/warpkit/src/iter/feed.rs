@@ -121,6 +121,11 @@ pub trait Sink<T: Value>: Argument {
     /// # Safety
     /// The sink has room for the tile's items, and the tile's shape was made for this sink.
     unsafe fn put_runs(self, runs: Runs, items: &[T]);
+
+    /// Its memory, if it only stores the items there. For the host alone.
+    fn as_span(self) -> Option<SpanMut<T>> {
+        None
+    }
 }
 
 #[device]
@@ -131,6 +136,10 @@ impl<T: Value> Sink<T> for SpanMut<T> {
     unsafe fn put(self, at: usize, item: T) {
         // SAFETY: the caller's promise.
         unsafe { self.start.write(at, item) };
+    }
+
+    fn as_span(self) -> Option<Self> {
+        Some(self)
     }
 
     unsafe fn put_runs(self, runs: Runs, items: &[T]) {

@@ -1,10 +1,12 @@
 //! Policies as plain data. None of them changes a result.
 #![allow(missing_docs)]
 
+mod histogram;
 mod ordered;
 mod sort;
 mod tiles;
 
+pub use histogram::*;
 pub use ordered::*;
 pub use sort::*;
 pub use tiles::*;
@@ -19,6 +21,7 @@ pub struct Tuning {
     pub filter: BySize,
     /// Tile totals form a tree in which a node has `2^radix_bits` children: from 1 to 5.
     pub radix_bits: u32,
+    pub histogram: HistogramPolicy,
     pub sort: SortPolicy,
     pub ordered: OrderedTuning,
     /// A `collect` of unknown length first tries with room for at most this many bytes.
@@ -52,6 +55,7 @@ impl Default for Tuning {
                 ..staged
             },
             radix_bits: 5,
+            histogram: HistogramPolicy::DEFAULT,
             sort: SortPolicy::default(),
             ordered: OrderedTuning::DEFAULT,
             guess_bytes: 256 << 20,
@@ -87,6 +91,7 @@ impl Tuning {
             scan: tile,
             filter: tile,
             radix_bits: 1,
+            histogram: HistogramPolicy::TINY,
             sort: SortPolicy::tiny(),
             ordered: OrderedTuning::TINY,
             guess_bytes: 256,

@@ -172,6 +172,16 @@ fn is_not_above<T: Value>(compare: impl Compare<T>) -> impl Relation<T> {
     op!(|item: T, needle: T| !(compare)(needle, item).is_before())
 }
 
+/// An operator that gives the upper bound of each of about so many `needles`.
+pub(super) fn find_upper_bound<'a, T: Item>(
+    job: &mut Job,
+    sorted: Slice<'a, T>,
+    needles: usize,
+) -> Result<impl Unary<T, Output = usize> + use<'a, T>> {
+    let finder = Finder::new(job, sorted.iter(), is_not_above(as_keys::<T>()), needles)?;
+    Ok(op!(|needle: T| finder.find(needle)))
+}
+
 /// See [`Searching::lower_bound`] and [`Searching::upper_bound`].
 #[derive(Clone, Copy)]
 #[must_use = "iterators are lazy"]
