@@ -7,6 +7,7 @@ mod collect;
 mod filter;
 mod histogram;
 mod indices;
+mod members;
 mod merge;
 mod merge_sort;
 mod reduce;
@@ -17,7 +18,7 @@ mod sort;
 
 pub use collect::{Collect, Fill, Output};
 pub use filter::{Filter, FilterMap, Filtering};
-pub use histogram::{Binning, Bins, EdgeBins, EvenBins, Evenly, Histogram, Histograms, IndexBins};
+pub use histogram::{Binning, Bins, EdgeBins, EvenBins, Evenly, Histogram, Histograms, IndexBins, SegmentHistograms};
 pub use merge::{Merge, Merging, SetOperation};
 pub use merge_sort::{ArgsortBy, SortBy, SortedIndices};
 pub use reduce::Reduce;

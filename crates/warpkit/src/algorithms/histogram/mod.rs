@@ -3,8 +3,10 @@
 mod bins;
 mod cpu;
 mod gpu;
+mod segmented;
 
 pub use bins::{Binning, Bins, EdgeBins, EvenBins, Evenly, IndexBins};
+pub use segmented::SegmentHistograms;
 
 use crate::{
     Atomic, DeviceIterator, IndexedDeviceIterator, Result, Stream,
@@ -50,10 +52,10 @@ pub struct Histogram<I, B> {
 }
 
 impl<I: DeviceIterator, B: Binning<I::Item>> Histogram<I, B> {
-    fn count_into(self, job: &mut Job, counts: SpanMut<u64>) -> Result<()> {
+    fn count_into(self, job: &mut Job, counts: SpanMut<u64>, room: Room) -> Result<()> {
         let bound = self.samples.__extent()?.bound;
         let (input, rule) = (self.samples.__feed(job)?, self.bins.__rule(job, bound)?);
-        job.zero(counts.region())?;
+        RepeatN::new(0, counts.len, self.__stream()).__store(job, counts, room)?;
         if job.is_native() {
             let widened = op!(|sample: I::Item| (rule)(sample) as usize);
             return job.native((input, widened, counts.recast()), cpu::count);
@@ -82,7 +84,7 @@ unsafe impl<I: DeviceIterator, B: Binning<I::Item>> DeviceIterator for Histogram
 
     fn __feed(self, job: &mut Job) -> Result<Self::__Feed> {
         let counts = job.span(self.bins.__count()?)?;
-        self.count_into(job, counts)?;
+        self.count_into(job, counts, Room::exactly(counts.len, self.__stream()))?;
         Ok(Iter::new(counts.recast()))
     }
 
@@ -93,10 +95,7 @@ unsafe impl<I: DeviceIterator, B: Binning<I::Item>> DeviceIterator for Histogram
     fn __store<K: Sink<u64>>(self, job: &mut Job, sink: K, room: Room) -> Result<()> {
         let len = self.bins.__count()?;
         match sink.as_span() {
-            Some(out) if len <= room.capacity => {
-                self.count_into(job, out.part(..len))?;
-                report(job, len, room)
-            }
+            Some(out) if len <= room.capacity => self.count_into(job, out.part(..len), room),
             _ => self.__feed(job)?.__store(job, sink, room),
         }
     }
@@ -104,17 +103,3 @@ unsafe impl<I: DeviceIterator, B: Binning<I::Item>> DeviceIterator for Histogram
 
 // SAFETY: it has no holes.
 unsafe impl<I: DeviceIterator, B: Binning<I::Item>> IndexedDeviceIterator for Histogram<I, B> {}
-
-/// Enqueues the writing of a `len` that fits, if anybody asks for it.
-fn report(job: &mut Job, len: usize, Room { count, .. }: Room) -> Result<()> {
-    if count.len == 0 {
-        return Ok(());
-    }
-    let stream = job.stream().clone();
-    let room = Room {
-        capacity: 1,
-        strict: true,
-        count: Span::empty(&stream),
-    };
-    RepeatN::new(len, 1, &stream).__store(job, count, room)
-}
