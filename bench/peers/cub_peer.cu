@@ -7,6 +7,7 @@
 #include <cub/version.cuh>
 
 #include "block_peer.cuh"
+#include "histogram_peer.cuh"
 #include "ordered_problems.cuh"
 #include "problems.cuh"
 #include "sort_peer.cuh"
@@ -76,6 +77,7 @@ int main(int argc, char** argv) {
     run_filters(suite);
     run_sorts(suite);
     suite.run<SortBy>("sort_by_u32_2^28", 1 << 28, with_scratch(cub_merge_sort));
+    run_histograms(suite);
     run_sort_sweep(suite);
     run_block_collectives(suite);
     suite.print_json(dotted_version(CUB_VERSION));

@@ -180,6 +180,29 @@ fn kernels_that_rest_on_a_comparator() -> Result<()> {
     ))
 }
 
+#[test]
+fn kernels_of_histograms() -> Result<()> {
+    /// With enough items for each table, and with too few.
+    fn check<T: Item, B: warpkit::algorithms::Binning<T>>(bins: impl Fn(usize) -> B) -> Result<()> {
+        let x = Device::auto()?.zeros::<T>(9_001)?;
+        for (count, offset) in [(9, 0), (9, 1), (9_000, 0), (9_000, 1), (10_000, 0)] {
+            let counts = x.slice(offset..).iter().histogram(bins(count));
+            assert_eq!(counts.sum()?.get()?, (x.len() - offset) as u64);
+        }
+        Ok(())
+    }
+    check(|count| Bins::even(0u8.., count))?;
+    check(|count| Bins::even(-1.0f32..1.0, count))?;
+    check(|count| Bins::even(-7i64..7, count))?;
+
+    let device = Device::auto()?;
+    let (x, edges) = (device.upload(&[1u32, 5, 6])?, device.upload(&[0u32, 2, 9])?);
+    let segments = Segments::from_offsets(edges.slice(..2).iter());
+    let counts = x.iter().by(&segments).histogram(Bins::edges(&edges));
+    assert_eq!(counts.collect()?.to_vec()?, [1, 1]);
+    Ok(())
+}
+
 macro_rules! types {
     ($($name:ident: $ty:ty, $op:expr, $native:expr, $keep:expr;)*) => {$(
         #[test]

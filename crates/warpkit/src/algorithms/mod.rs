@@ -18,7 +18,9 @@ mod sort;
 
 pub use collect::{Collect, Fill, Output};
 pub use filter::{Filter, FilterMap, Filtering};
-pub use histogram::{Binning, Bins, EdgeBins, EvenBins, Evenly, Histogram, Histograms, IndexBins, SegmentHistograms};
+pub use histogram::{
+    Binning, Bins, EdgeBins, EvenBins, Evenly, Histogram, Histograms, IndexBins, SegmentHistograms,
+};
 pub use merge::{Merge, Merging, SetOperation};
 pub use merge_sort::{ArgsortBy, SortBy, SortedIndices};
 pub use reduce::Reduce;

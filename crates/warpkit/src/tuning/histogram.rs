@@ -38,7 +38,7 @@ impl HistogramPolicy {
             CounterPolicy::new(512, 64, 8 << 10, 2),
             CounterPolicy::new(1024, 64, 56 << 10, 1),
         ],
-        most_windows: 6,
+        most_windows: 12,
         cache: CounterPolicy::new(512, 128, 4 << 10, 0),
     };
 

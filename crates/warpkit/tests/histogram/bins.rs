@@ -127,10 +127,12 @@ fn the_widest_and_the_narrowest_floats() -> Result<()> {
 #[test]
 fn given_edges_go_by_the_order_of_keys() -> Result<()> {
     for setup in setups() {
-        let mut items = samples::<f32>(3_001);
+        // So many get an index of the edges.
+        let is_many = !setup.tiny && setup.device.kind() != warpkit::DeviceKind::Cpu;
+        let mut items = samples::<f32>(if is_many { 1 << 17 } else { 3_001 });
         items.extend([f32::NAN, -0.0, f32::INFINITY, f32::NEG_INFINITY]);
         let x = setup.device.upload(&items)?;
-        for len in [0, 5, 700] {
+        for len in [700, 0, 5].into_iter().take(if is_many { 1 } else { 3 }) {
             let mut edges = [&items[..len], &items[..len / 2], &[0.0, f32::NAN]].concat();
             edges.sort_by(|a, b| a.compare(*b));
             let bin = |&it: &f32| {

@@ -8,7 +8,7 @@ fn tables_windows_and_the_cache_count_every_spread() -> Result<()> {
         let counts = if setup.tiny {
             [2, 256, 257, 513, 1_536, 1_537]
         } else {
-            [2, 100, 8_192, 8_193, 60_000, 400_000]
+            [2, 100, 8_192, 8_193, 60_000, 700_000]
         };
         for count in counts {
             let cheap = setup.device.kind() == warpkit::DeviceKind::Simulator && !setup.tiny;

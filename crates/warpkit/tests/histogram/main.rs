@@ -5,6 +5,7 @@ mod common;
 
 mod bins;
 mod counting;
+mod segments;
 
 use common::*;
 use warpkit::{Error, Result, prelude::*};

@@ -3,6 +3,7 @@
 mod block;
 mod darts;
 mod filter;
+mod histogram;
 mod map;
 mod memory;
 mod ordered;
@@ -23,7 +24,7 @@ pub static COPY: Case = case("copy_u32_2^28", 1 << 28, memory::copy);
 
 /// Every case but the copy and the sweep.
 pub static CASES: LazyLock<Vec<Case>> =
-    LazyLock::new(|| [BASICS, sort::CASES, ordered::CASES].concat());
+    LazyLock::new(|| [BASICS, sort::CASES, ordered::CASES, histogram::CASES].concat());
 
 /// Cases with the same input are neighbours, so that it is made once.
 const BASICS: &[Case] = &[

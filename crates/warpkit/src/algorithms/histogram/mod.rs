@@ -23,7 +23,7 @@ pub trait Histograms: DeviceIterator {
     /// Yields the number of items in each of the [`Bins`]. Items that fall in none are left out.
     ///
     /// Items that crowd into a few bins take no longer than others. Collected, the counts need no
-    /// scratch; followed by anything else, they lie in scratch once.
+    /// scratch; followed by anything else, they lie in scratch once. Edges may be copied there too.
     ///
     /// ```
     /// # use warpkit::prelude::*;

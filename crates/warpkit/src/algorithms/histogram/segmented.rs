@@ -70,7 +70,11 @@ unsafe impl<I: IndexedDeviceIterator, K: Segmentation, B: Binning<I::Item>> Devi
 
     fn __store<S: Sink<u64>>(self, job: &mut Job, sink: S, room: Room) -> Result<()> {
         let (By { items, segments }, stream) = (self.by, self.__stream());
-        let (extent, most, bins) = (items.__extent()?, self.__extent()?.bound, self.bins.__count()?);
+        let (extent, most, bins) = (
+            items.__extent()?,
+            self.__extent()?.bound,
+            self.bins.__count()?,
+        );
         let (total, input) = (segments.__total(extent)?.bound, items.__dense(job)?);
         let limit = Limit::of(job, input, extent)?;
         let packed = segments.__packed(job, limit)?;
@@ -81,14 +85,24 @@ unsafe impl<I: IndexedDeviceIterator, K: Segmentation, B: Binning<I::Item>> Devi
         RepeatN::new(0u8, 1, stream)
             .map(op!(|_: u8| packed.count() * bins))
             .__store(job, len, Room::exactly(1, stream))?;
-        let zeros = Take::new(RepeatN::new(0u64, most, stream), Deferred::new(len.recast()));
+        let zeros = Take::new(
+            RepeatN::new(0u64, most, stream),
+            Deferred::new(len.recast()),
+        );
         let fitting = most.min(room.capacity);
         let (counts, counts_room) = match sink.as_span() {
             Some(out) => (out.part(..fitting), room),
             None => (job.span(fitting)?, Room::exactly(fitting, stream)),
         };
         let strict = sink.as_span().is_some() && room.strict;
-        zeros.__store(job, counts, Room { strict, ..counts_room })?;
+        zeros.__store(
+            job,
+            counts,
+            Room {
+                strict,
+                ..counts_room
+            },
+        )?;
 
         // SAFETY: a member lies in the input.
         let sample = op!(|it: Member| (it.segment, payload(unsafe { input.element(it.position) })));

@@ -20,6 +20,7 @@ use crate::{
     memory::{Span, SpanMut},
     op,
     thread::partition_point,
+    tuning::SearchPolicy,
 };
 
 const THREADS: usize = 256;
@@ -66,13 +67,25 @@ pub struct Finder<S, T, P> {
 impl<S: Feed, P: Relation<S::Element>> Finder<S, S::Element, P> {
     /// Builds an index if about `needles` searches will pay for it. The host knows the feed's length.
     pub fn new(job: &mut Job, sorted: S, passes: P, needles: usize) -> Result<Self> {
+        Self::by_policy(job, job.tuning().ordered.search, sorted, passes, needles)
+    }
+
+    pub fn by_policy(
+        job: &mut Job,
+        policy: SearchPolicy,
+        sorted: S,
+        passes: P,
+        needles: usize,
+    ) -> Result<Self> {
         // Only items of no bytes can be so many.
         Error::within("sorted items", sorted.positions(), isize::MAX as usize)?;
-        let (policy, len) = (job.tuning().ordered.search, sorted.positions());
+        let len = sorted.positions();
         let (item_bytes, entry_bytes) = (S::READS.total.max(1), S::Element::LAYOUT.size().max(1));
         let bits_for = |room: usize, bytes: usize| (room / bytes).max(2).ilog2();
         let all = usize::BITS - len.leading_zeros();
-        let middle = bits_for(policy.leaf_bytes, item_bytes).max(policy.least_leaf_items.ilog2());
+        let middle = (policy.leaf_bytes / item_bytes)
+            .max(policy.least_leaf_items)
+            .ilog2();
         let node = bits_for(policy.node_bytes, entry_bytes);
         let entries = len >> middle;
         let pays = !job.is_native()

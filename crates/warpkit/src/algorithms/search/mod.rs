@@ -178,7 +178,14 @@ pub(super) fn find_upper_bound<'a, T: Item>(
     sorted: Slice<'a, T>,
     needles: usize,
 ) -> Result<impl Unary<T, Output = usize> + use<'a, T>> {
-    let finder = Finder::new(job, sorted.iter(), is_not_above(as_keys::<T>()), needles)?;
+    let mut policy = job.tuning().ordered.search;
+    // Items that stay in the cache all go to the heap, whose steps are the shortest.
+    if sorted.len() * size_of::<T>() < policy.least_bytes {
+        (policy.top_bytes, policy.least_bytes) = (usize::MAX, 0);
+        (policy.leaf_bytes, policy.least_leaf_items) = (0, 1);
+    }
+    let passes = is_not_above(as_keys::<T>());
+    let finder = Finder::by_policy(job, policy, sorted.iter(), passes, needles)?;
     Ok(op!(|needle: T| finder.find(needle)))
 }
 
