@@ -91,7 +91,7 @@ fn check_type<T: Sample>(
 /// The radix sort past one block: in a cluster, and by levels in each class of sizes.
 fn check_long_sorts<K: Sample>() -> Result<()> {
     let (len, mut devices) = (100_000, vec![(Device::auto()?, 20_000)]);
-    for size_limits in [[len, len], [0, len], [0, 0]] {
+    for size_limits in [[len; 3], [0, len, len], [0, 0, len], [0; 3]] {
         let mut tuning = Tuning::default();
         tuning.sort.size_limits = size_limits;
         devices.push((with_tuning(tuning)?, len));

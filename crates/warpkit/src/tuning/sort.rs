@@ -9,9 +9,9 @@ pub struct SortPolicy {
     /// Each block of the cluster that sorts a larger input, if that fits.
     pub cluster: TilePolicy,
     /// These two are for up to each of `size_limits` items, and for more.
-    pub levels: [LevelPolicy; 3],
-    pub passes: [PassPolicy; 3],
-    pub size_limits: [usize; 2],
+    pub levels: [LevelPolicy; 4],
+    pub passes: [PassPolicy; 4],
+    pub size_limits: [usize; 3],
     /// Up to this many bytes of keys alone, and of keys with values, skewed keys are left to the passes.
     pub passes_bytes: [usize; 2],
 }
@@ -74,10 +74,17 @@ impl Default for SortPolicy {
             levels: [
                 level(32, 32, tile(512, 32)),
                 level(64, 96, tile(512, 128)),
+                level(64, 96, tile(512, 128)),
                 level(64, 96, tile(1024, 96)),
             ],
-            passes: [passes(512, 8, 4), passes(512, 16, 4), passes(1024, 12, 1)],
-            size_limits: [1 << 19, 1 << 23],
+            passes: [
+                passes(512, 8, 4),
+                passes(1024, 8, 8),
+                passes(512, 16, 4),
+                passes(1024, 12, 1),
+            ],
+            // Up to the second, a pass has one tile for each multiprocessor.
+            size_limits: [1 << 19, 132 * 8192, 1 << 23],
             passes_bytes: [40 << 20, usize::MAX],
         }
     }

@@ -139,7 +139,12 @@ pub(super) unsafe fn plan(
 
 /// For the first segment, which is all of the input.
 #[device]
-unsafe fn leave_to_passes(agenda: Agenda, segment: Segment, varying: u128, sizes: Sizes) {
+pub(super) unsafe fn leave_to_passes(
+    agenda: Agenda,
+    segment: Segment,
+    varying: u128,
+    sizes: Sizes,
+) {
     let mut digits = 0u32;
     #[unroll]
     for digit in 0..u64::BITS / DIGIT_BITS {

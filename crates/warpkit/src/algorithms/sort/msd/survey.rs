@@ -10,7 +10,7 @@ use super::{
         strips::Strips,
     },
     agenda::{Agenda, Segment, Sizes},
-    plan::{Findings, plan},
+    plan::{Findings, leave_to_passes, plan},
 };
 use crate::{
     Atomic, Item, block, device, grid, kernel,
@@ -19,6 +19,9 @@ use crate::{
     op, warp,
 };
 use std::sync::atomic::Ordering::Relaxed;
+
+/// A bin with this fraction of a sample needs no second look.
+const PLAIN_SHARE: u32 = 8;
 
 /// Has at least one thread for each bin. `clears_rows` readies them for a stable split. For
 /// `most_in_bin`, see [`plan`].
@@ -32,6 +35,13 @@ pub(super) fn survey_segments<K: Item>(
     let (me, counts) = (block::thread_index(), shared_ptr::<u32>(BINS));
     // SAFETY: the tiles are those of this level, and lie within their segments.
     unsafe {
+        let root = agenda.unsurveyed(0, 0);
+        if most_in_bin < root.len / PLAIN_SHARE && is_plainly_skewed(buffers.home, root, counts) {
+            if grid::block_index() == 0 {
+                leave_to_passes(agenda, root, narrowed::<K>(u128::MAX), sizes);
+            }
+            return;
+        }
         let tiles = agenda.tile_count(level, sizes);
         let share = tiles.div_ceil(grid::block_count() as u32);
         let mut tile = grid::block_index() as u32 * share;
@@ -78,6 +88,34 @@ pub(super) fn survey_segments<K: Item>(
             }
             tile = end;
         }
+    }
+}
+
+/// Whether a sample shows that the keys need every pass, so that a survey would find nothing to save.
+/// All blocks take the same sample. It ends in a barrier.
+///
+/// # Safety
+/// `keys` are those of the segment, and there is a count for each bin.
+#[device]
+unsafe fn is_plainly_skewed<K: Item>(keys: SpanMut<K>, root: Segment, counts: Ptr<u32>) -> bool {
+    let (me, threads) = (block::thread_index(), block::thread_count());
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (first, key) = (keys.get(0), keys.get(me * root.len as usize / threads));
+        if me < BINS {
+            counts.write(me, 0);
+        }
+        let varying = union_in_block::<K>(key_bits(key) ^ key_bits(first));
+        let mut all_vary = true;
+        #[unroll]
+        for digit in 0..const { K::__FACTS.key_bytes as u32 } {
+            all_vary &= (varying >> (digit * DIGIT_BITS)) as u8 != 0;
+        }
+        let falls = block::any(precedes(warp::shuffle_down(key, 1), key));
+        let bin = counts
+            .cast::<Atomic<u32>>()
+            .get(digit(key, root.shift as u32) as usize);
+        all_vary & falls & block::any(bin.fetch_add(1, Relaxed) >= threads as u32 / PLAIN_SHARE)
     }
 }
 
