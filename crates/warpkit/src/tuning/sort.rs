@@ -56,10 +56,10 @@ impl Default for SortPolicy {
             counter_copies: 8,
             finish: tile(512, split),
         };
-        let passes = |threads, items, look_back_rows| PassPolicy {
+        let passes = |threads, resident_blocks, items, look_back_rows| PassPolicy {
             threads,
             items,
-            resident_blocks: 1024 / threads,
+            resident_blocks,
             portion_tiles: usize::MAX,
             count_blocks: 528,
             look_back_rows,
@@ -78,10 +78,10 @@ impl Default for SortPolicy {
                 level(64, 96, tile(1024, 96)),
             ],
             passes: [
-                passes(512, 8, 4),
-                passes(1024, 8, 8),
-                passes(512, 16, 4),
-                passes(1024, 12, 1),
+                passes(512, 2, 8, 4),
+                passes(1024, 1, 8, 8),
+                passes(384, 3, 16, 4),
+                passes(256, 3, 24, 2),
             ],
             // Up to the second, a pass has one tile for each multiprocessor.
             size_limits: [1 << 19, 132 * 8192, 1 << 23],
