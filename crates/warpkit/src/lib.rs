@@ -67,8 +67,8 @@ pub use half::{bf16, f16};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, Source};
 pub use lang::order::{Compare, Relation};
 pub use lang::{
-    Atomic, AtomicInteger, AtomicNumber, Combine, Integer, Item, Number, Unary, Value, fast, grid,
-    num, ops, random, registers, sync, view,
+    Atomic, AtomicInteger, AtomicNumber, Combine, Integer, Item, Number, ToRange, Unary, Value,
+    fast, grid, num, ops, random, registers, sync, view,
 };
 pub use launch::{Kernel, Launch};
 pub use memory::{Buffer, Scalar, Slice, SliceMut};
@@ -170,6 +170,9 @@ pub use warpkit_macros::Value;
 /// What most programs need: `use warpkit::prelude::*`.
 pub mod prelude {
     pub use crate::algorithms::segments::{Segmenting as _, SegmentingMut as _};
+    pub use crate::algorithms::{
+        Expanding as _, Finding as _, Rearrange as _, Scatter as _, Transpose as _, Updating as _,
+    };
     pub use crate::{
         Atomic, Buffer, Combine, Device, Graph, Integer, Item, Number, Scalar, Slice, SliceMut,
         Stream, Unary, Value, bf16, block, cluster, f16, grid, ops, registers, warp,

@@ -4,27 +4,37 @@
 //! outside [`for_each`](Collect::for_each), they may run any number of times.
 
 mod collect;
+mod expand;
 mod filter;
+mod find;
 mod histogram;
+mod in_place;
 mod indices;
 mod members;
 mod merge;
 mod merge_sort;
+mod rearrange;
 mod reduce;
 mod scan;
+mod scatter;
 mod search;
 pub mod segments;
 mod sort;
 
 pub use collect::{Collect, Fill, Output};
-pub use filter::{Filter, FilterMap, Filtering};
+pub use expand::{Expand, Expanding};
+pub use filter::{Dedup, Filter, FilterMap, Filtering};
+pub use find::Finding;
 pub use histogram::{
     Binning, Bins, EdgeBins, EvenBins, Evenly, Histogram, Histograms, IndexBins, SegmentHistograms,
 };
+pub use in_place::{Update, Updating};
 pub use merge::{Merge, Merging, SetOperation};
 pub use merge_sort::{ArgsortBy, SortBy, SortedIndices};
+pub use rearrange::{Rearrange, Transpose};
 pub use reduce::Reduce;
 pub use scan::{Scan, Scanning};
+pub use scatter::Scatter;
 pub use search::{Search, Searching};
 pub use sort::{Argsort, Argsorting, Sort, Values};
 

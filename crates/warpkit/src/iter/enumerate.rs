@@ -22,6 +22,7 @@ unsafe impl<I: DeviceIterator> DeviceIterator for Enumerate<I> {
     type Item = (usize, I::Item);
     type __Feed = Enumerate<I::__Dense>;
     type __Dense = Enumerate<I::__Dense>;
+    const __BOUNDED: bool = I::__BOUNDED;
 
     fn __stream(&self) -> &Stream {
         self.base.__stream()

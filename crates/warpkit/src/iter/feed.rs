@@ -22,6 +22,8 @@ pub trait Feed: Argument {
     const HOLES: bool;
     /// Whether it does no more than pick among elements that lie in memory as they are.
     const VERBATIM: bool = false;
+    /// Whether [`picks`](Self::picks) needs the element before.
+    const LOOKS_BACK: bool = false;
 
     /// The number of positions.
     fn positions(self) -> usize;
@@ -49,8 +51,9 @@ pub trait Feed: Argument {
         unreachable!()
     }
 
-    /// Whether it picks an element that was read from its [`memory`](Self::memory).
-    fn picks(self, _element: Self::Element) -> bool {
+    /// Whether it picks an element that was read from its [`memory`](Self::memory), where it
+    /// follows `earlier`.
+    fn picks(self, _earlier: Option<Self::Element>, _element: Self::Element) -> bool {
         true
     }
 }
@@ -111,6 +114,8 @@ pub(crate) fn fill_holes<T: Value>(items: &mut [Option<T>], op: impl Combine<T>)
 pub trait Sink<T: Value>: Argument {
     /// What a position writes.
     const WRITES: Footprint;
+    /// Whether it is the memory that the feed reads, position for position.
+    const OVERWRITES: bool = false;
 
     /// # Safety
     /// The sink has room for position `at`.
@@ -202,6 +207,7 @@ pub(crate) struct Through<F, K> {
 #[device]
 impl<T: Value, F: Unary<T>, K: Sink<F::Output>> Sink<T> for Through<F, K> {
     const WRITES: Footprint = K::WRITES;
+    const OVERWRITES: bool = K::OVERWRITES;
 
     #[inline(always)]
     unsafe fn put(self, at: usize, item: T) {

@@ -27,6 +27,7 @@ unsafe impl<I: DeviceIterator, F: Unary<I::Item>> DeviceIterator for Map<I, F> {
     type Item = F::Output;
     type __Feed = Map<I::__Feed, F>;
     type __Dense = Map<I::__Dense, F>;
+    const __BOUNDED: bool = I::__BOUNDED;
 
     fn __stream(&self) -> &Stream {
         self.base.__stream()

@@ -3,16 +3,21 @@
 //! The consumers, and the adaptors that need a kernel of their own, are in
 //! [`algorithms`](crate::algorithms). The [`prelude`](crate::prelude) brings in all the traits.
 
+mod adjacent;
+mod chain;
 mod enumerate;
 pub(crate) mod feed;
 mod map;
 mod runs;
 mod seeded;
 mod sources;
+mod steps;
 mod store;
 mod take;
 mod zip;
 
+pub use adjacent::Adjacent;
+pub use chain::Chain;
 pub use enumerate::Enumerate;
 #[doc(hidden)]
 pub use feed::{Feed, Room, Sink};
@@ -22,12 +27,13 @@ pub(crate) use runs::is_aligned;
 pub use runs::{Runs, TileShape};
 pub use seeded::{Permutation, Random, Seed};
 pub use sources::{Iter, Range, RepeatN};
+pub use steps::{Rev, Skip, StepBy};
 pub use take::{Length, Take};
-pub(crate) use take::{Stored, materialize};
+pub(crate) use take::{Stored, materialize, value_of};
 pub use zip::Zip;
 
 use crate::{
-    Integer, Item, Result, Slice, Stream, Unary, Value, device,
+    Error, Integer, Item, Result, Slice, Stream, Unary, Value, device,
     device::Job,
     lang::{raw::payload, to_usize, twins},
     op,
@@ -41,6 +47,30 @@ pub struct Extent {
     pub(crate) bound: usize,
     /// Whether there are exactly that many items.
     pub(crate) exact: bool,
+}
+
+impl Extent {
+    /// For a consumer that can do without a bound: `usize::MAX` stands in for a missing one.
+    #[inline]
+    pub(crate) fn of<I: DeviceIterator>(items: &I) -> Result<Self> {
+        if I::__BOUNDED {
+            return items.__extent();
+        }
+        Ok(Self {
+            bound: usize::MAX,
+            exact: false,
+        })
+    }
+}
+
+pub(crate) const UNBOUNDED: Error = Error::Invalid {
+    cause: "this needs room for what `expand` yields, and the host has no bound on that: \
+        put `take(n)` right after `expand`, or `collect` first",
+};
+
+#[inline]
+fn require_bound<I: DeviceIterator>() -> Result<()> {
+    if I::__BOUNDED { Ok(()) } else { Err(UNBOUNDED) }
 }
 
 /// A sequence of values on a device. Nothing runs until it is consumed, and it can be copied to
@@ -68,6 +98,9 @@ pub unsafe trait DeviceIterator: Copy {
     /// Its items by position, with no holes.
     #[doc(hidden)]
     type __Dense: Feed<Element = Self::Item>;
+    /// Whether the host has a bound on its length. If not, asking for its extent is an error.
+    #[doc(hidden)]
+    const __BOUNDED: bool = true;
 
     #[doc(hidden)]
     fn __stream(&self) -> &Stream;
@@ -82,8 +115,12 @@ pub unsafe trait DeviceIterator: Copy {
     /// Enqueues the writing of its items.
     #[doc(hidden)]
     fn __store<K: Sink<Self::Item>>(self, job: &mut Job, sink: K, room: Room) -> Result<()> {
-        let (extent, input) = (self.__extent()?, self.__dense(job)?);
-        store::store(job, input, extent, sink, room)
+        let (extent, input) = (Extent::of(&self)?, self.__dense(job)?);
+        if const { Self::__BOUNDED } {
+            store::store(job, input, extent, sink, room)
+        } else {
+            store::store_unbounded(job, input, sink, room)
+        }
     }
 
     /// Applies `op` to each item.
@@ -143,6 +180,66 @@ pub unsafe trait DeviceIterator: Copy {
     /// ```
     fn take<N: Length>(self, len: N) -> Take<Self, N::__Held> {
         Take::new(self, len.__held())
+    }
+
+    /// Yields all but the first `len` items. `len` is as for [`take`](Self::take).
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// assert_eq!(Device::auto()?.range(0u32..5).skip(3).collect()?.to_vec()?, [3, 4]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn skip<N: Length>(self, len: N) -> Skip<Self, N::__Held> {
+        Skip::new(self, len.__held())
+    }
+
+    /// Yields the first item, and every `step`th after it. A step of 0 is an error.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// assert_eq!(Device::auto()?.range(0u32..7).step_by(3).collect()?.to_vec()?, [0, 3, 6]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn step_by(self, step: usize) -> StepBy<Self> {
+        StepBy::new(self, step)
+    }
+
+    /// Yields the items from the last to the first.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// assert_eq!(Device::auto()?.range(0u32..3).rev().collect()?.to_vec()?, [2, 1, 0]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn rev(self) -> Rev<Self> {
+        Rev::new(self)
+    }
+
+    /// Yields the items, and then those of `other`.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let device = Device::auto()?;
+    /// let lens = device.upload(&[3u32, 1])?;
+    /// let offsets = lens.iter().chain(device.repeat_n(0, 1)).exclusive_sum();
+    /// assert_eq!(offsets.collect()?.to_vec()?, [0, 3, 4]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn chain<B: DeviceIterator<Item = Self::Item>>(self, other: B) -> Chain<Self, B> {
+        Chain::new(self, other)
+    }
+
+    /// Yields each item after the one that comes before it, which the first lacks.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let x = Device::auto()?.upload(&[3u32, 4, 9])?;
+    /// let gap = op!(|(earlier, v): (Option<u32>, u32)| v - earlier.unwrap_or(0));
+    /// assert_eq!(x.iter().adjacent().map(gap).collect()?.to_vec()?, [3, 1, 5]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn adjacent(self) -> Adjacent<Self> {
+        Adjacent::new(self)
     }
 }
 

@@ -57,6 +57,16 @@ impl TileShape {
         self.threads * self.width * self.rows
     }
 
+    /// The same tile in runs of one item, so that a warp's lanes have consecutive positions.
+    pub(crate) fn striped(self) -> Self {
+        Self {
+            width: 1,
+            rows: self.width * self.rows,
+            aligned: false,
+            ..self
+        }
+    }
+
     fn layout(self) -> Layout {
         Layout::rows(self.rows * self.width, self.width)
     }
@@ -99,6 +109,24 @@ impl Runs {
     /// Whether each run can move as a vector.
     pub(crate) fn are_vectors(self) -> bool {
         self.shape.aligned & self.valid.is_none()
+    }
+
+    /// Whether the tile has all its items. A constant.
+    pub(crate) fn is_full(self) -> bool {
+        self.valid.is_none()
+    }
+
+    /// The tile's first position, and one that lies past its last.
+    pub(crate) fn ends(self) -> (usize, usize) {
+        let len = self.valid.unwrap_or(self.shape.items() as u32);
+        (self.start, self.start + len as usize)
+    }
+
+    /// The same runs, `by` positions later, wrapping. They are no longer vectors.
+    pub(crate) fn shifted(mut self, by: usize) -> Self {
+        self.start = self.start.wrapping_add(by);
+        self.shape.aligned = false;
+        self
     }
 
     /// Where item `at` lies in the tile.

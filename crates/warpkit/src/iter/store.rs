@@ -37,6 +37,29 @@ pub(crate) fn store<F: Feed, K: Sink<F::Element>>(
         .launch_in(job)
 }
 
+/// As [`store`], for a feed of any length: a fixed grid strides through it.
+pub(crate) fn store_unbounded<F: Feed, K: Sink<F::Element>>(
+    job: &Job,
+    input: F,
+    sink: K,
+    room: Room,
+) -> Result<()> {
+    if job.is_native() {
+        return job.native((input, sink, room), store_natively);
+    }
+    let (policy, memory) = (job.tuning().expand, F::READS.and(K::WRITES));
+    let fit = (policy.store).in_registers(room.capacity, memory, F::Element::LAYOUT.size());
+    let shape = TileShape::new(fit, is_aligned((input, sink)));
+    store_striding(input, sink, room, shape)
+        .blocks(
+            room.capacity
+                .div_ceil(shape.threads)
+                .clamp(1, policy.blocks),
+        )
+        .threads(shape.threads)
+        .launch_in(job)
+}
+
 fn store_natively<F: Feed, K: Sink<F::Element>>((input, sink, room): (F, K, Room)) {
     let len = input.positions();
     cpu::for_each_chunk(len.min(room.capacity), &move |chunk| {
@@ -71,6 +94,36 @@ fn store_items<F: Feed, K: Sink<F::Element>>(
             // SAFETY: so is this position.
             unsafe { sink.put(at, payload(input.element(at))) };
         }
+    }
+    if grid::thread_index() == 0 {
+        room.report(all);
+    }
+}
+
+#[kernel]
+fn store_striding<F: Feed, K: Sink<F::Element>>(
+    input: F,
+    sink: K,
+    room: Room,
+    #[constant] shape: TileShape,
+) {
+    let all = input.positions();
+    let len = all.min(room.capacity);
+    let (mut start, whole) = (
+        grid::block_index() * shape.items(),
+        len - len % shape.items(),
+    );
+    while start < whole {
+        let runs = shape.runs(start, 0, None);
+        // SAFETY: the tile is below both the feed's length and the sink's.
+        unsafe { sink.put_runs(runs, payloads(load(input, runs, shape.rows))) };
+        start += grid::block_count() * shape.items();
+    }
+    let mut at = whole + grid::thread_index();
+    while at < len {
+        // SAFETY: so is this position.
+        unsafe { sink.put(at, payload(input.element(at))) };
+        at += grid::thread_count();
     }
     if grid::thread_index() == 0 {
         room.report(all);

@@ -50,6 +50,8 @@ impl<'a> Length for &'a Scalar<usize> {
 /// A length that a kernel sees as a `usize`.
 #[doc(hidden)]
 pub trait HeldLength: Argument {
+    /// Whether the host knows its value.
+    const ON_HOST: bool;
     /// Its value, if the host knows it.
     fn on_host(self) -> Option<usize>;
     /// Its value, on the CPU device.
@@ -57,6 +59,8 @@ pub trait HeldLength: Argument {
 }
 
 impl HeldLength for usize {
+    const ON_HOST: bool = true;
+
     fn on_host(self) -> Option<usize> {
         Some(self)
     }
@@ -67,6 +71,8 @@ impl HeldLength for usize {
 }
 
 impl HeldLength for Deferred<'_, usize> {
+    const ON_HOST: bool = false;
+
     fn on_host(self) -> Option<usize> {
         None
     }
@@ -77,12 +83,12 @@ impl HeldLength for Deferred<'_, usize> {
 }
 
 #[inline]
-fn value_of<N: HeldLength>(len: N) -> usize {
+pub(crate) fn value_of<N: HeldLength>(len: N) -> usize {
     len.natively()
 }
 
 twins! {
-    fn value_of[N: HeldLength](len: N) -> usize {
+    pub(crate) fn value_of[N: HeldLength](len: N) -> usize {
         Val::retype(len)
     }
 }
@@ -92,13 +98,15 @@ unsafe impl<I: DeviceIterator, N: HeldLength> DeviceIterator for Take<I, N> {
     type Item = I::Item;
     type __Feed = Take<I::__Dense, N>;
     type __Dense = Self::__Feed;
+    const __BOUNDED: bool = I::__BOUNDED || N::ON_HOST;
 
     fn __stream(&self) -> &Stream {
         self.base.__stream()
     }
 
     fn __extent(&self) -> Result<Extent> {
-        let (Extent { bound, exact }, len) = (self.base.__extent()?, self.len.on_host());
+        require_bound::<Self>()?;
+        let (Extent { bound, exact }, len) = (Extent::of(&self.base)?, self.len.on_host());
         Ok(Extent {
             bound: bound.min(len.unwrap_or(bound)),
             exact: exact && len.is_some(),
@@ -121,8 +129,8 @@ unsafe impl<I: IndexedDeviceIterator, N: HeldLength> IndexedDeviceIterator for T
 impl<I: Feed, N: HeldLength> Feed for Take<I, N> {
     type Element = I::Element;
     const READS: Footprint = I::READS;
-    const HOLES: bool = false;
-    const VERBATIM: bool = I::VERBATIM;
+    const HOLES: bool = I::HOLES;
+    const VERBATIM: bool = I::VERBATIM && !I::HOLES;
 
     #[inline(always)]
     fn positions(self) -> usize {

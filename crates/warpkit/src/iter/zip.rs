@@ -23,13 +23,15 @@ unsafe impl<A: IndexedDeviceIterator, B: IndexedDeviceIterator> DeviceIterator f
     type Item = (A::Item, B::Item);
     type __Feed = Zip<A::__Dense, B::__Dense>;
     type __Dense = Self::__Feed;
+    const __BOUNDED: bool = A::__BOUNDED || B::__BOUNDED;
 
     fn __stream(&self) -> &Stream {
         self.left.__stream()
     }
 
     fn __extent(&self) -> Result<Extent> {
-        let (left, right) = (self.left.__extent()?, self.right.__extent()?);
+        require_bound::<Self>()?;
+        let (left, right) = (Extent::of(&self.left)?, Extent::of(&self.right)?);
         let exact = left.exact && right.exact;
         if exact {
             Error::same_length(left.bound, right.bound)?;

@@ -2,7 +2,10 @@
 
 use super::{trace::*, *};
 use crate::device::Arguments;
-use std::{marker::PhantomData, ops::Deref};
+use std::{
+    marker::PhantomData,
+    ops::{Deref, Range},
+};
 
 /// What [`Unary`] and [`Combine`] share.
 #[doc(hidden)]
@@ -143,6 +146,53 @@ where
 
     fn __record(this: Val<Self>, arguments: Val<A>) -> Val<R> {
         operator_call(&|| conjure::<G>()(this.read().retype(), arguments).erase()).retype()
+    }
+}
+
+/// An operator from an `A` to a range of integers, `start..end`, made by [`op!`](crate::op). See
+/// [`expand`](crate::algorithms::Expanding::expand) for an example. Only warpkit implements it.
+// A `Range` is not `Copy`, so it is no `Value`, and such an operator is not `Unary`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operator from `{A}` to a range of integers",
+    note = "wrap a closure that gives `start..end` in `op!(...)`"
+)]
+pub trait ToRange<A>: Argument {
+    /// What the range counts in.
+    type Index: Integer;
+
+    #[doc(hidden)]
+    fn __call(self, argument: A) -> Range<Self::Index>;
+    #[doc(hidden)]
+    fn __record(this: Val<Self>, arguments: Val<(A,)>) -> Val<Range<Self::Index>>;
+}
+
+impl<C, F, G, A, I: Integer> ToRange<A> for Closure<C, F, G>
+where
+    Self: Argument,
+    F: Fn(A) -> Range<I>,
+    G: Copy + Fn(Val<C>, Val<(A,)>) -> Val<Range<I>>,
+{
+    type Index = I;
+
+    #[inline(always)]
+    fn __call(self, argument: A) -> Range<I> {
+        self(argument)
+    }
+
+    fn __record(this: Val<Self>, arguments: Val<(A,)>) -> Val<Range<I>> {
+        operator_call(&|| conjure::<G>()(this.read().retype(), arguments).erase()).retype()
+    }
+}
+
+/// Calls `op`.
+#[inline(always)]
+pub(crate) fn range_of<A, O: ToRange<A>>(op: O, arguments: (A,)) -> Range<O::Index> {
+    op.__call(arguments.0)
+}
+
+twins! {
+    pub(crate) fn range_of[A, O: ToRange<A>](op: O, arguments: (A,)) -> Range<O::Index> {
+        O::__record(op, arguments)
     }
 }
 

@@ -98,6 +98,16 @@ pub fn by_key<T: Value>(key: impl Unary<T>) -> impl Compare<T> {
     op!(|a: T, b: T| precedes((key)(a), (key)(b)))
 }
 
+/// The equality of keys, as a relation.
+pub fn equal_keys<T: Value>() -> impl Relation<T> {
+    op!(|a: T, b: T| same_key(a, b))
+}
+
+/// Relates items of which `key` makes equal keys.
+pub fn equal_under<T: Value>(key: impl Unary<T>) -> impl Relation<T> {
+    op!(|a: T, b: T| same_key((key)(a), (key)(b)))
+}
+
 twins! {
     pub fn greatest_key[T: Value]() -> T {
         Val::record(|_| greatest_like(&dummy_tree::<T>()))

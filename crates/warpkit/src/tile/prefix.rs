@@ -9,9 +9,11 @@ use crate::{
     Combine, Result, Value, block, device,
     device::Job,
     lang::{Ptr, hardware::shared_ptr, raw::*},
+    sync::{Scope, fence},
     thread::{fill_hole, merge},
     warp::{self, butterfly::Butterfly},
 };
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 /// Bits in a tile's index.
 const INDEX_BITS: u32 = 32;
@@ -43,6 +45,32 @@ impl<T: Value> TileTree<T> {
     pub fn next_tile(self) -> u32 {
         // SAFETY: the board has one counter.
         unsafe { self.board.take_turn(0, self.tiles) }
+    }
+
+    /// The tree of only the first `tiles` tiles. No other block may use it.
+    pub fn shortened(self, tiles: u32) -> Self {
+        Self { tiles, ..self }
+    }
+
+    /// Lets later tiles overwrite the input that this block has read. All its threads call this,
+    /// before [`prefixes`](Self::prefixes).
+    pub fn release_input(self) {
+        block::sync();
+        if block::thread_index() == 0 {
+            fence(Release, Scope::Device);
+        }
+    }
+
+    /// Lets the block of tile `own` overwrite the input of tiles `first` and `first + 1`. All its
+    /// threads call this, after [`prefixes`](Self::prefixes), so it waits for nothing but the memory.
+    pub fn acquire_input(self, own: u32, first: u32) {
+        let tile = first + block::thread_index() as u32;
+        if tile < own.min(first + 2) {
+            // SAFETY: level 0 has a slot for each tile.
+            unsafe { self.board.wait_for(tile as usize) };
+            fence(Acquire, Scope::Device);
+        }
+        block::sync();
     }
 
     /// Readies the slots of a tile's nodes while its items load. All threads of the block call this.

@@ -13,6 +13,7 @@ use crate::{
         copy::slice_at,
     },
     tuning::{BySize, Footprint},
+    warp,
 };
 use warpkit_ir::Target;
 
@@ -75,6 +76,8 @@ pub(crate) struct StagedTile<T> {
     pub valid: u32,
     /// Whether a bulk copy has put the feed's verbatim memory into `items`. Only in a full tile.
     pub copied: bool,
+    /// The item before this warp's first, if the tile was copied and its feed looks back.
+    pub earlier: T,
     pub items: Ptr<T>,
     pub shape: TileShape,
 }
@@ -124,7 +127,12 @@ pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
         let index = claimed.read(0);
         tree.warm(index, staging.radix_bits);
         let (start, copied) = (index as usize * shape.items(), is_copied(index as usize));
+        let mut earlier = zeroed();
         if copied {
+            if F::LOOKS_BACK {
+                let first = start + warp::index() * shape.warp_items();
+                earlier = input.memory().read(first.saturating_sub(1));
+            }
             landed.wait(0);
         }
         let valid = len.saturating_sub(start).min(shape.items()) as u32;
@@ -133,6 +141,7 @@ pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
             start,
             valid,
             copied,
+            earlier,
             items,
             shape,
         }

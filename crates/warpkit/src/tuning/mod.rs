@@ -2,11 +2,13 @@
 #![allow(missing_docs)]
 
 mod histogram;
+mod moves;
 mod ordered;
 mod sort;
 mod tiles;
 
 pub use histogram::*;
+pub use moves::*;
 pub use ordered::*;
 pub use sort::*;
 pub use tiles::*;
@@ -19,6 +21,12 @@ pub struct Tuning {
     pub reduce_blocks: usize,
     pub scan: BySize,
     pub filter: BySize,
+    /// The second pass of a partition, whose first takes the tiles of a filter.
+    pub copy_back: BySize,
+    pub find: FindPolicy,
+    pub expand: ExpandPolicy,
+    pub scatter: ScatterPolicy,
+    pub transpose: TransposePolicy,
     /// Tile totals form a tree in which a node has `2^radix_bits` children: from 1 to 5.
     pub radix_bits: u32,
     pub histogram: HistogramPolicy,
@@ -54,6 +62,11 @@ impl Default for Tuning {
                 copied: [wide.prefetching(2 << 20); 2],
                 ..staged
             },
+            copy_back: BySize::always(TilePolicy::new(256, 64)),
+            find: FindPolicy::DEFAULT,
+            expand: ExpandPolicy::DEFAULT,
+            scatter: ScatterPolicy::DEFAULT,
+            transpose: TransposePolicy::DEFAULT,
             radix_bits: 5,
             histogram: HistogramPolicy::DEFAULT,
             sort: SortPolicy::default(),
@@ -72,9 +85,18 @@ impl Tuning {
             reduce,
             scan,
             filter,
+            find,
+            expand,
             ..
         } = &mut tuning;
-        for policy in [store, reduce, scan, filter] {
+        for policy in [
+            store,
+            reduce,
+            scan,
+            filter,
+            &mut find.tiles,
+            &mut expand.store,
+        ] {
             policy.small_bytes = policy.small_bytes.min(bytes);
         }
         tuning.ordered.small_bytes = 16 * bytes;
@@ -90,6 +112,11 @@ impl Tuning {
             reduce_blocks: 48,
             scan: tile,
             filter: tile,
+            copy_back: tile,
+            find: FindPolicy::TINY,
+            expand: ExpandPolicy::TINY,
+            scatter: ScatterPolicy::TINY,
+            transpose: TransposePolicy::TINY,
             radix_bits: 1,
             histogram: HistogramPolicy::TINY,
             sort: SortPolicy::tiny(),

@@ -62,6 +62,17 @@ impl BySize {
             small_bytes: 0,
         }
     }
+
+    /// The same, with no more than `bytes` for each thread.
+    pub(crate) fn capped(mut self, bytes: usize) -> Self {
+        for policy in [&mut self.small, &mut self.large]
+            .into_iter()
+            .chain(&mut self.copied)
+        {
+            policy.thread_bytes = policy.thread_bytes.min(bytes);
+        }
+        self
+    }
 }
 
 /// The bytes of memory that go with one position of an input or output.
@@ -93,8 +104,21 @@ impl Footprint {
         }
     }
 
+    /// Of a position that has one of the two.
+    pub(crate) const fn or(self, other: Self) -> Self {
+        let total = if self.total > other.total {
+            self.total
+        } else {
+            other.total
+        };
+        Self {
+            total,
+            ..self.and(other)
+        }
+    }
+
     /// The fewest of the widest items that fill whole vectors, unless that is over three vectors.
-    fn run_width(self) -> usize {
+    pub(crate) fn run_width(self) -> usize {
         let bytes = if self.widest == 0 { 4 } else { self.widest };
         let width = VECTOR >> (bytes | VECTOR).trailing_zeros();
         if width * bytes <= 3 * VECTOR {

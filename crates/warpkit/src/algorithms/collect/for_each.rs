@@ -21,8 +21,12 @@ pub(super) fn enqueue<F: Feed, O: Unary<F::Element, Output = ()>>(
     if job.is_native() {
         return job.native((input, op), natively);
     }
+    let blocks = match bound {
+        usize::MAX => job.tuning().expand.blocks,
+        _ => bound.div_ceil(THREADS).clamp(1, MOST_BLOCKS),
+    };
     for_each_item(input, op)
-        .blocks(bound.div_ceil(THREADS).clamp(1, MOST_BLOCKS))
+        .blocks(blocks)
         .threads(THREADS)
         .launch_in(job)
 }

@@ -9,7 +9,7 @@ use super::InPlace;
 use crate::{
     Buffer, Error, Item, Result, Scalar, Unary, Value,
     device::Job,
-    iter::{DeviceIterator, RepeatN, Room, Sink},
+    iter::{DeviceIterator, Extent, RepeatN, Room, Sink},
     memory::SpanMut,
 };
 
@@ -64,7 +64,7 @@ pub trait Collect: DeviceIterator {
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn collect_into(self, out: impl Output<Self::Item>) -> Result<Scalar<usize>> {
-        let (extent, (sink, capacity)) = (self.__extent()?, out.__sink());
+        let (extent, (sink, capacity)) = (Extent::of(&self)?, out.__sink());
         if extent.exact && extent.bound > capacity {
             return Err(Error::OutputTooShort {
                 needed: extent.bound,
@@ -89,7 +89,7 @@ pub trait Collect: DeviceIterator {
     /// [`Atomic`](crate::Atomic)s, where there is an example.
     fn for_each(self, op: impl Unary<Self::Item, Output = ()>) -> Result<()> {
         let (bound, mut job) = (
-            self.__extent()?.bound,
+            Extent::of(&self)?.bound,
             Job::new(self.__stream(), "for_each")?,
         );
         let input = self.__feed(&mut job)?;
@@ -166,7 +166,9 @@ impl<A: Item, B: Item> Collection<(A, B)> for (Buffer<A>, Buffer<B>) {
 /// Where the length is unknown, a first pass has room for a guess and counts what does not fit.
 /// So a filter that keeps little of a huge input takes little memory, and a small one takes one pass.
 fn collect<I: DeviceIterator, C: Collection<I::Item>>(items: I) -> Result<C> {
-    let (extent, new_job) = (items.__extent()?, || Job::new(items.__stream(), "collect"));
+    let (extent, new_job) = (Extent::of(&items)?, || {
+        Job::new(items.__stream(), "collect")
+    });
     let mut job = new_job()?;
     if extent.exact {
         let out = C::with_room(&job, extent.bound)?;
@@ -179,9 +181,9 @@ fn collect<I: DeviceIterator, C: Collection<I::Item>>(items: I) -> Result<C> {
             .map(|()| out);
     }
     job.refuse_capture()?;
-    let mut capacity = extent
-        .bound
-        .min(job.tuning().guess_bytes / size_of::<I::Item>().max(1));
+    // With no bound to cut it down, even a tiny result would pay for the whole guess.
+    let guess_bytes = job.tuning().guess_bytes / if I::__BOUNDED { 1 } else { 16 };
+    let mut capacity = extent.bound.min(guess_bytes / size_of::<I::Item>().max(1));
     for strict in [false, true] {
         let (out, count) = (C::with_room(&job, capacity)?, Scalar::unwritten(&job)?);
         items.__store(

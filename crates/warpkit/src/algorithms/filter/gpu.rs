@@ -47,9 +47,6 @@ fn compact_tiles<F: Feed, K: Sink<F::Element>>(
     tree: TileTree<usize>,
     #[constant] staging: Staging,
 ) {
-    let Staging {
-        shape, radix_bits, ..
-    } = staging;
     let len = input.positions();
     // SAFETY: the feed has `len` positions, and the staging was made for it.
     let tile = unsafe { claim_tile(input, len, tree, staging) };
@@ -72,17 +69,51 @@ fn compact_tiles<F: Feed, K: Sink<F::Element>>(
 
     let warps = Warps::gather(Some(kept), ops::Add);
     let in_tile = payload(warps.total()) as usize;
-    let before = payload(
-        tree.prefixes(tile.index, Some(in_tile), Some(0), radix_bits, ops::Add)
-            .0,
-    );
-    if (len - tile.start <= shape.items()) & (block::thread_index() == 0) {
+    let before = count_before(tree, tile.index, in_tile, staging, K::OVERWRITES);
+    if (len - tile.start <= tile.shape.items()) & (block::thread_index() == 0) {
         room.report(before + in_tile);
     }
-
     let first = before + payload(warps.before(Some(0), ops::Add)) as usize;
+    // SAFETY: the warp has packed that many.
+    unsafe { write_packed(tile, kept, (sink, room), first) };
+}
+
+/// How many items the tiles before tile `index` keep, which itself keeps `kept`. If the kernel
+/// `overwrites` its input, a constant, the block may then write its own items after those.
+#[device]
+pub(super) fn count_before(
+    tree: TileTree<usize>,
+    index: u32,
+    kept: usize,
+    staging: Staging,
+    overwrites: bool,
+) -> usize {
+    if overwrites {
+        tree.release_input();
+    }
+    let before = payload(
+        tree.prefixes(index, Some(kept), Some(0), staging.radix_bits, ops::Add)
+            .0,
+    );
+    if overwrites {
+        tree.acquire_input(index, (before / staging.shape.items()) as u32);
+    }
+    before
+}
+
+/// Writes those of this warp's `kept` items that fit the sink, from position `first` on.
+///
+/// # Safety
+/// The warp has packed that many, and a barrier has followed.
+#[device]
+pub(super) unsafe fn write_packed<T: Value>(
+    tile: StagedTile<T>,
+    kept: u32,
+    (sink, room): (impl Sink<T>, Room),
+    first: usize,
+) {
     let fitting = room.capacity.saturating_sub(first).min(kept as usize) as u32;
-    let packed = tile.items.add(warp::index() * shape.warp_items());
+    let packed = tile.items.add(warp::index() * tile.shape.warp_items());
     // Starting before the first item puts each of the warp's stores in one line.
     let skipped = (first % warp::SIZE) as u32;
     let mut row_start = 0;
@@ -105,7 +136,12 @@ fn compact_tiles<F: Feed, K: Sink<F::Element>>(
 /// # Safety
 /// The feed has the tile's items, and `copied` and `full` are true to the tile.
 #[device]
-unsafe fn pack<F: Feed>(input: F, tile: StagedTile<F::Element>, copied: bool, full: bool) -> u32 {
+pub(super) unsafe fn pack<F: Feed>(
+    input: F,
+    tile: StagedTile<F::Element>,
+    copied: bool,
+    full: bool,
+) -> u32 {
     let shape = tile.shape;
     // One scan across the warp serves as many rows as have room for their counts in 32 bits.
     let count_bits = if warp::SIZE * shape.width < 256 {
@@ -117,15 +153,21 @@ unsafe fn pack<F: Feed>(input: F, tile: StagedTile<F::Element>, copied: bool, fu
     let rows = if heavy {
         1
     } else {
-        shape.rows.min(32 / count_bits)
+        // The one tile that is not full needs more registers for each item.
+        shape.rows.min(32 / count_bits).min(select(full, 4, 2))
     };
-    let mut kept = 0;
+    let (mut kept, mut last) = (0, tile.earlier);
     for batch in 0..(shape.rows / rows) as u32 {
         let row = batch * rows as u32;
         // SAFETY: the caller's promise. A warp keeps no more items than it has read.
         unsafe {
             if copied {
-                kept = append(pick(input, tile, row, rows), tile, kept, count_bits);
+                kept = append(
+                    pick(input, tile, row, rows, &mut last),
+                    tile,
+                    kept,
+                    count_bits,
+                );
             } else {
                 kept = append(
                     load(input, tile.runs(row, full), rows),
@@ -140,6 +182,7 @@ unsafe fn pack<F: Feed>(input: F, tile: StagedTile<F::Element>, copied: bool, fu
 }
 
 /// The items of `rows` runs of a tile that was copied, with holes for those that the feed drops.
+/// `last` is the last item of the lane's run in the row before, for a feed that looks back.
 ///
 /// # Safety
 /// The tile has these rows.
@@ -149,15 +192,27 @@ unsafe fn pick<'a, F: Feed>(
     tile: StagedTile<F::Element>,
     row: u32,
     rows: usize,
+    last: &mut F::Element,
 ) -> &'a mut [Option<F::Element>] {
     let items = registers(None, rows * tile.shape.width);
     #[unroll]
     for next in 0..rows {
         // SAFETY: the caller's promise.
         let run = unsafe { tile.read(row + next as u32) };
+        let mut earlier = None;
+        if F::LOOKS_BACK {
+            // Each lane hands an item to the next, and the last lane to the first.
+            let handed = select(warp::lane() == warp::SIZE - 1, *last, run[run.len() - 1]);
+            let is_first =
+                (tile.index == 0) & (block::thread_index() == 0) & (row == 0) & (next == 0);
+            let giver = (warp::lane() + warp::SIZE - 1) % warp::SIZE;
+            earlier = present(!is_first, warp::shuffle(handed, giver));
+            *last = run[run.len() - 1];
+        }
         #[unroll]
         for at in 0..run.len() {
-            items[next * run.len() + at] = present(input.picks(run[at]), run[at]);
+            items[next * run.len() + at] = present(input.picks(earlier, run[at]), run[at]);
+            earlier = Some(run[at]);
         }
     }
     // Packing overwrites what other lanes have just read.

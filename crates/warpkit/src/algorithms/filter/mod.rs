@@ -1,14 +1,20 @@
 //! Filters.
 
 mod cpu;
+mod dedup;
 mod gpu;
+pub(super) mod partition;
+mod strips;
+
+pub use dedup::Dedup;
 
 use crate::{
-    Result, Stream, Unary, Value, device,
+    Relation, Result, Stream, Unary, Value, device,
     device::Job,
     iter::{DeviceIterator, Extent, Feed, Room, Runs, Sink, Stored, materialize},
     lang::{
         Ptr,
+        order::{equal_keys, equal_under},
         raw::{payload, present},
     },
     registers,
@@ -18,8 +24,8 @@ use crate::{
 /// Adaptors that drop items, and keep the others in order.
 ///
 /// A filter fuses with what comes before it, and with the maps, filters and consumer after it.
-/// Before `enumerate` or `take` it writes its items to scratch. It is not indexed: `zip` and scans
-/// do not compile after it.
+/// Before an adaptor that goes by position, such as `enumerate`, `take`, `rev` or `dedup`, it writes
+/// its items to scratch. It is not indexed: `zip` and scans do not compile after it.
 pub trait Filtering: DeviceIterator {
     /// Keeps the items for which `keep` holds.
     ///
@@ -30,10 +36,7 @@ pub trait Filtering: DeviceIterator {
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn filter<P: Unary<Self::Item, Output = bool>>(self, keep: P) -> Filter<Self, P> {
-        Filter {
-            base: self,
-            op: keep,
-        }
+        Filter::new(self, keep)
     }
 
     /// Yields what `op` returns in a `Some`.
@@ -50,9 +53,58 @@ pub trait Filtering: DeviceIterator {
     ) -> FilterMap<Self, F> {
         FilterMap { base: self, op }
     }
+
+    /// Keeps the first of each run of equal keys (see [`Value`]): -0 equals +0, and all NaNs are equal.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let x = Device::auto()?.upload(&[1i32, 1, -1, 2, 1])?;
+    /// assert_eq!(x.iter().dedup().collect()?.to_vec()?, [1, -1, 2, 1]);
+    /// assert_eq!(x.iter().dedup_by_key(op!(|v: i32| v.abs())).collect()?.to_vec()?, [1, 2, 1]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn dedup(self) -> Dedup<Self, impl Relation<Self::Item>> {
+        self.dedup_by(equal_keys())
+    }
+
+    /// Drops each item for which `same(previous, item)` holds. Unlike in std, `previous` is the item
+    /// right before it, even if that one is dropped too.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let times = Device::auto()?.upload(&[1u32, 3, 5, 20, 21])?;
+    /// let bursts = times.iter().dedup_by(op!(|previous: u32, time: u32| time - previous < 3));
+    /// assert_eq!(bursts.collect()?.to_vec()?, [1, 20]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn dedup_by<R: Relation<Self::Item>>(self, same: R) -> Dedup<Self, R> {
+        Dedup::new(self, same)
+    }
+
+    /// Keeps the first of each run of items with an equal `key`. See [`dedup`](Self::dedup).
+    fn dedup_by_key(self, key: impl Unary<Self::Item>) -> Dedup<Self, impl Relation<Self::Item>> {
+        self.dedup_by(equal_under(key))
+    }
 }
 
 impl<I: DeviceIterator> Filtering for I {}
+
+/// Enqueues the writing of the items of an iterator whose feed has holes.
+fn compact<I: DeviceIterator, K: Sink<I::Item>>(
+    items: I,
+    job: &mut Job,
+    sink: K,
+    room: Room,
+) -> Result<()> {
+    let (bound, input) = (Extent::of(&items)?.bound, items.__feed(job)?);
+    if job.is_native() {
+        job.native((input, sink, room), cpu::compact)
+    } else if const { I::__BOUNDED } {
+        gpu::enqueue(job, input, bound, sink, room)
+    } else {
+        strips::enqueue(job, input, sink, room)
+    }
+}
 
 macro_rules! adaptors {
     ($($(#[$doc:meta])* $name:ident[$($generic:ident)?] -> $output:ty, yields $item:ty;)*) => {$(
@@ -69,6 +121,7 @@ macro_rules! adaptors {
             type Item = $item;
             type __Feed = $name<I::__Feed, F>;
             type __Dense = Stored<$item>;
+            const __BOUNDED: bool = I::__BOUNDED;
 
             fn __stream(&self) -> &Stream {
                 self.base.__stream()
@@ -87,11 +140,7 @@ macro_rules! adaptors {
             }
 
             fn __store<K: Sink<$item>>(self, job: &mut Job, sink: K, room: Room) -> Result<()> {
-                let (bound, input) = (self.__extent()?.bound, self.__feed(job)?);
-                if job.is_native() {
-                    return job.native((input, sink, room), cpu::compact);
-                }
-                gpu::enqueue(job, input, bound, sink, room)
+                compact(self, job, sink, room)
             }
         }
     )*};
@@ -101,6 +150,13 @@ adaptors! {
     Filter[] -> bool, yields I::Item;
     /// See [`Filtering::filter_map`].
     FilterMap[U] -> Option<U>, yields U;
+}
+
+impl<I, P> Filter<I, P> {
+    #[inline]
+    pub(super) fn new(base: I, keep: P) -> Self {
+        Self { base, op: keep }
+    }
 }
 
 #[device]
@@ -115,6 +171,7 @@ impl<I: Feed, P: Unary<I::Element, Output = bool>> Feed for Filter<I, P> {
     const READS: Footprint = I::READS;
     const HOLES: bool = true;
     const VERBATIM: bool = I::VERBATIM;
+    const LOOKS_BACK: bool = I::LOOKS_BACK;
 
     #[inline(always)]
     fn positions(self) -> usize {
@@ -140,8 +197,8 @@ impl<I: Feed, P: Unary<I::Element, Output = bool>> Feed for Filter<I, P> {
         self.base.memory()
     }
 
-    fn picks(self, element: I::Element) -> bool {
-        self.base.picks(element) && (self.op)(element)
+    fn picks(self, earlier: Option<I::Element>, element: I::Element) -> bool {
+        self.base.picks(earlier, element) && (self.op)(element)
     }
 }
 

@@ -69,7 +69,6 @@ fn reduce_tiles<F: Feed, E: Unary<Option<F::Element>>>(
         return;
     }
 
-    let heavy = is_heavy_with(input, op!(|item: F::Element| (op)(item, item)));
     let warp_totals = shared_ptr(block::thread_count());
     let mut start = (grid::block_index() * shape.items()) << doublings;
     let end = start + (len - start).min(shape.items() << doublings);
@@ -77,19 +76,7 @@ fn reduce_tiles<F: Feed, E: Unary<Option<F::Element>>>(
     while start < end {
         // SAFETY: the tile's items are below `len`, and a block has at most 32 tiles.
         unsafe {
-            let total = if heavy {
-                warp_total_row_by_row(
-                    input,
-                    shape,
-                    start,
-                    (end - start).min(shape.items()) as u32,
-                    op,
-                )
-            } else if end - start >= shape.items() {
-                warp_total(input, shape, start, None, op)
-            } else {
-                warp_total(input, shape, start, Some((end - start) as u32), op)
-            };
+            let total = warp_total_before(input, shape, start, end, op);
             if warp::lane() == 0 {
                 warp_totals.write(written as usize + warp::index(), total);
             }
@@ -110,6 +97,31 @@ fn reduce_tiles<F: Feed, E: Unary<Option<F::Element>>>(
             && block::thread_index() == 0
         {
             result.start.write(0, finish(total));
+        }
+    }
+}
+
+/// The total of this warp's part of the tile at `start`, which stops at `end` if that comes first.
+///
+/// # Safety
+/// `start` is below `end`, and the feed has that many positions.
+#[device]
+pub(super) unsafe fn warp_total_before<F: Feed>(
+    input: F,
+    shape: TileShape,
+    start: usize,
+    end: usize,
+    op: impl Combine<F::Element>,
+) -> Option<F::Element> {
+    let valid = (end - start).min(shape.items()) as u32;
+    // SAFETY: the caller's promise.
+    unsafe {
+        if is_heavy_with(input, op!(|item: F::Element| (op)(item, item))) {
+            warp_total_row_by_row(input, shape, start, valid, op)
+        } else if end - start >= shape.items() {
+            warp_total(input, shape, start, None, op)
+        } else {
+            warp_total(input, shape, start, Some(valid), op)
         }
     }
 }

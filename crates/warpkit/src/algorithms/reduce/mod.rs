@@ -1,16 +1,19 @@
 //! Reductions.
 
 pub(super) mod cpu;
+mod extremes;
 mod gpu;
+mod strips;
 
 use crate::{
-    Combine, Number, Result, Scalar, Unary, Value, device,
+    Combine, Compare, Number, Result, Scalar, Unary, Value,
     device::Job,
-    iter::{DeviceIterator, Feed},
-    lang::{order::precedes, raw::select},
+    iter::{DeviceIterator, Extent, Feed},
+    lang::{order::as_keys, raw::select},
     memory::SpanMut,
     op, ops,
 };
+use extremes::*;
 
 /// An item after its index, unless there are no items.
 type Indexed<T> = Option<(usize, T)>;
@@ -91,6 +94,53 @@ pub trait Reduce: DeviceIterator {
         reduce(self, "max", ops::Max, unchanged())
     }
 
+    /// As [`min`](Self::min), in the order of `compare`.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let x = Device::auto()?.upload(&[-5i32, 2, 5, -2])?;
+    /// let by_size = op!(|a: i32, b: i32| a.abs().cmp(&b.abs()));
+    /// assert_eq!(x.iter().min_by(by_size)?.get()?, Some(2));
+    /// assert_eq!(x.iter().argmax_by(by_size)?.get()?, Some((0, -5)));
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn min_by(self, compare: impl Compare<Self::Item>) -> Result<Scalar<Option<Self::Item>>> {
+        reduce(self, "min_by", lesser(compare), unchanged())
+    }
+
+    /// As [`max`](Self::max), in the order of `compare`. See [`min_by`](Self::min_by).
+    fn max_by(self, compare: impl Compare<Self::Item>) -> Result<Scalar<Option<Self::Item>>> {
+        reduce(self, "max_by", lesser(flipped(compare)), unchanged())
+    }
+
+    /// The first of the items with the least `key`.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let x = Device::auto()?.upload(&[-5i32, 2, 5, -2])?;
+    /// assert_eq!(x.iter().max_by_key(op!(|v: i32| v.abs()))?.get()?, Some(-5));
+    /// assert_eq!(x.iter().argmin_by_key(op!(|v: i32| v.abs()))?.get()?, Some((1, 2)));
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn min_by_key(self, key: impl Unary<Self::Item>) -> Result<Scalar<Option<Self::Item>>> {
+        reduce(
+            self.map(keyed(key)),
+            "min_by_key",
+            lesser(by_own_key()),
+            unkeyed(),
+        )
+    }
+
+    /// The first of the items with the greatest `key`. See [`min_by_key`](Self::min_by_key).
+    fn max_by_key(self, key: impl Unary<Self::Item>) -> Result<Scalar<Option<Self::Item>>> {
+        reduce(
+            self.map(keyed(key)),
+            "max_by_key",
+            lesser(flipped(by_own_key())),
+            unkeyed(),
+        )
+    }
+
     /// The first of the least items, after the index that [`enumerate`](DeviceIterator::enumerate)
     /// would give it. See [`min`](Self::min) for the order.
     ///
@@ -102,12 +152,42 @@ pub trait Reduce: DeviceIterator {
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn argmin(self) -> Result<Scalar<Indexed<Self::Item>>> {
-        best::<_, _, false>(self, "argmin")
+        best(self, "argmin", as_keys(), itself())
     }
 
     /// The first of the greatest items, after its index. See [`argmin`](Self::argmin).
     fn argmax(self) -> Result<Scalar<Indexed<Self::Item>>> {
-        best::<_, _, true>(self, "argmax")
+        best(self, "argmax", flipped(as_keys()), itself())
+    }
+
+    /// As [`argmin`](Self::argmin), in the order of `compare`. See [`min_by`](Self::min_by).
+    fn argmin_by(self, compare: impl Compare<Self::Item>) -> Result<Scalar<Indexed<Self::Item>>> {
+        best(self, "argmin_by", compare, itself())
+    }
+
+    /// As [`argmax`](Self::argmax), in the order of `compare`. See [`min_by`](Self::min_by).
+    fn argmax_by(self, compare: impl Compare<Self::Item>) -> Result<Scalar<Indexed<Self::Item>>> {
+        best(self, "argmax_by", flipped(compare), itself())
+    }
+
+    /// As [`argmin`](Self::argmin), by `key`. See [`min_by_key`](Self::min_by_key).
+    fn argmin_by_key(self, key: impl Unary<Self::Item>) -> Result<Scalar<Indexed<Self::Item>>> {
+        best(
+            self.map(keyed(key)),
+            "argmin_by_key",
+            by_own_key(),
+            second(),
+        )
+    }
+
+    /// As [`argmax`](Self::argmax), by `key`. See [`min_by_key`](Self::min_by_key).
+    fn argmax_by_key(self, key: impl Unary<Self::Item>) -> Result<Scalar<Indexed<Self::Item>>> {
+        best(
+            self.map(keyed(key)),
+            "argmax_by_key",
+            flipped(by_own_key()),
+            second(),
+        )
     }
 }
 
@@ -120,10 +200,25 @@ fn reduce<I: DeviceIterator, E: Unary<Option<I::Item>>>(
     op: impl Combine<I::Item>,
     finish: E,
 ) -> Result<Scalar<E::Output>> {
-    let (bound, mut job) = (items.__extent()?.bound, Job::new(items.__stream(), name)?);
+    let (bound, mut job) = (Extent::of(&items)?.bound, Job::new(items.__stream(), name)?);
     let (input, result) = (items.__feed(&mut job)?, Scalar::unwritten(&job)?);
-    reduce_into(&mut job, (input, bound), op, finish, result.span())?;
+    reduce_like::<I, _, _>(&mut job, (input, bound), op, finish, result.span())?;
     Ok(result)
+}
+
+/// As [`reduce_into`], for a feed that has a bound only if an `I` has.
+pub(super) fn reduce_like<I: DeviceIterator, F: Feed, E: Unary<Option<F::Element>>>(
+    job: &mut Job,
+    (input, bound): (F, usize),
+    op: impl Combine<F::Element>,
+    finish: E,
+    result: SpanMut<E::Output>,
+) -> Result<()> {
+    if const { I::__BOUNDED } {
+        reduce_into(job, (input, bound), op, finish, result)
+    } else {
+        strips::reduce(job, input, op, finish, result)
+    }
 }
 
 /// Enqueues the reduction of a feed of at most `bound` positions, as a step of `job`.
@@ -156,44 +251,6 @@ fn or_nothing<T: Number>() -> impl Unary<Option<T>, Output = T> {
     op!(|total: Option<T>| total.unwrap_or(T::__NOTHING))
 }
 
-fn one<T: Value>() -> impl Unary<T, Output = usize> {
+pub(super) fn one<T: Value>() -> impl Unary<T, Output = usize> {
     op!(|_: T| 1)
-}
-
-/// The best of `count` consecutive items. Indices count from the first of those, so that holes
-/// take no index, and within a thread the tracer knows most of them as constants.
-#[derive(Clone, Copy, Value)]
-struct Best<T> {
-    count: usize,
-    index: usize,
-    value: T,
-}
-
-#[device]
-#[inline(always)]
-fn better<T: Value, const GREATEST: bool>(a: Best<T>, b: Best<T>) -> Best<T> {
-    let later_wins = if GREATEST {
-        precedes(a.value, b.value)
-    } else {
-        precedes(b.value, a.value)
-    };
-    let (index, value) = select(later_wins, (a.count + b.index, b.value), (a.index, a.value));
-    Best {
-        count: a.count + b.count,
-        index,
-        value,
-    }
-}
-
-fn best<T: Value, I: DeviceIterator<Item = T>, const GREATEST: bool>(
-    items: I,
-    name: &'static str,
-) -> Result<Scalar<Indexed<T>>> {
-    let alone = items.map(op!(|value: T| Best {
-        count: 1,
-        index: 0,
-        value
-    }));
-    let finish = op!(|best: Option<Best<T>>| Some((best?.index, best?.value)));
-    reduce(alone, name, op!(better::<T, GREATEST>), finish)
 }

@@ -13,15 +13,10 @@ use crate::{
 pub(super) fn scan<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
     (input, sink, room, op, first, mode): (F, K, Room, O, F::Element, Mode),
 ) {
-    let (all, shift) = (input.positions(), usize::from(!mode.inclusive));
+    let all = input.positions();
     let len = all.min(room.capacity);
-    // An exclusive scan is `first`, then the inclusive one of all items but the last.
-    let operands = len.saturating_sub(shift);
-    if len > operands {
-        // SAFETY: the sink has room for `len` items.
-        unsafe { sink.put(0, first) };
-    }
-
+    // An exclusive scan has no use for its last item, so the operator does not get it.
+    let operands = len.saturating_sub(usize::from(!mode.inclusive));
     let totals = cpu::map_chunks(operands / CHUNK * CHUNK, |chunk| {
         // SAFETY: a chunk lies below the feed's length.
         payload(unsafe { total(input, chunk, op) })
@@ -33,17 +28,29 @@ pub(super) fn scan<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
         .chain(totals.into_iter().map(|total| Some(chunks.push(total))))
         .collect();
 
-    cpu::for_each_chunk(operands, &|chunk| {
+    // Each position is read before it is written, and by no other chunk, so the sink may be the feed.
+    cpu::for_each_chunk(len, &|chunk| {
         let (input, sink, index) = (input, sink, chunk.start / CHUNK);
-        let (mut prefixes, whole) = (Prefixes::new(carries[index], op), chunk.len() == CHUNK);
-        // SAFETY: `at` is below the feed's length, and `at + shift` below the sink's.
+        let (mut prefixes, last) = (Prefixes::new(carries[index], op), chunk.end - 1);
+        // SAFETY: the chunk is below the feed's length and the sink's.
         unsafe {
-            for at in chunk.start..chunk.end - usize::from(whole) {
-                sink.put(at + shift, prefixes.push(payload(input.element(at))));
-            }
-            // The end of a whole chunk is the start of the next, and is grouped as that is.
-            if whole {
-                sink.put(chunk.end - 1 + shift, payload(carries[index + 1]));
+            if mode.inclusive {
+                for at in chunk.start..last {
+                    sink.put(at, prefixes.push(payload(input.element(at))));
+                }
+                // The end of a whole chunk is the start of the next, and is grouped as that is.
+                let end = carries.get(index + 1).copied().flatten();
+                sink.put(
+                    last,
+                    end.unwrap_or_else(|| prefixes.push(payload(input.element(last)))),
+                );
+            } else {
+                let mut before = carries[index].unwrap_or(first);
+                for at in chunk.start..last {
+                    let through = prefixes.push(payload(input.element(at)));
+                    sink.put(at, std::mem::replace(&mut before, through));
+                }
+                sink.put(last, before);
             }
         }
     });

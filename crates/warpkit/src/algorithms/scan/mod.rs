@@ -6,7 +6,8 @@ mod gpu;
 use crate::{
     Combine, Number, Result, Stream, Value,
     device::Job,
-    iter::{DeviceIterator, Extent, IndexedDeviceIterator, Room, Sink, Stored, materialize},
+    iter::{DeviceIterator, Extent, Feed, IndexedDeviceIterator, Room, Sink, Stored, materialize},
+    lang::raw::zeroed,
     ops::{self, Addition},
 };
 
@@ -65,15 +66,11 @@ pub trait Scanning: IndexedDeviceIterator {
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn inclusive_scan<O: Combine<Self::Item>>(self, op: O) -> Scan<Self, O> {
-        let first = crate::lang::raw::zeroed();
         Scan {
             base: self,
             op,
-            first,
-            mode: Mode {
-                inclusive: true,
-                seeded: false,
-            },
+            first: zeroed(),
+            mode: Mode::INCLUSIVE,
         }
     }
 
@@ -111,11 +108,19 @@ struct Mode {
     seeded: bool,
 }
 
+impl Mode {
+    const INCLUSIVE: Self = Self {
+        inclusive: true,
+        seeded: false,
+    };
+}
+
 // SAFETY: it has the positions of its base.
 unsafe impl<I: IndexedDeviceIterator, O: Combine<I::Item>> DeviceIterator for Scan<I, O> {
     type Item = I::Item;
     type __Feed = Stored<I::Item>;
     type __Dense = Stored<I::Item>;
+    const __BOUNDED: bool = I::__BOUNDED;
 
     fn __stream(&self) -> &Stream {
         self.base.__stream()
@@ -134,14 +139,8 @@ unsafe impl<I: IndexedDeviceIterator, O: Combine<I::Item>> DeviceIterator for Sc
     }
 
     fn __store<K: Sink<I::Item>>(self, job: &mut Job, sink: K, room: Room) -> Result<()> {
-        let (bound, input) = (self.__extent()?.bound, self.base.__dense(job)?);
-        if job.is_native() {
-            return job.native(
-                (input, sink, room, self.op, self.first, self.mode),
-                cpu::scan,
-            );
-        }
-        gpu::enqueue(
+        let (bound, input) = (Extent::of(&self)?.bound, self.base.__dense(job)?);
+        enqueue(
             job,
             (input, bound),
             (sink, room),
@@ -154,3 +153,27 @@ unsafe impl<I: IndexedDeviceIterator, O: Combine<I::Item>> DeviceIterator for Sc
 
 // SAFETY: it makes no holes.
 unsafe impl<I: IndexedDeviceIterator, O: Combine<I::Item>> IndexedDeviceIterator for Scan<I, O> {}
+
+/// Enqueues the inclusive scan of a feed with no holes and at most `bound` positions, as a step of `job`.
+pub(super) fn inclusive_scan_into<F: Feed, K: Sink<F::Element>>(
+    job: &mut Job,
+    input: (F, usize),
+    output: (K, Room),
+    op: impl Combine<F::Element>,
+) -> Result<()> {
+    enqueue(job, input, output, op, zeroed(), Mode::INCLUSIVE)
+}
+
+fn enqueue<F: Feed, K: Sink<F::Element>>(
+    job: &mut Job,
+    (input, bound): (F, usize),
+    (sink, room): (K, Room),
+    op: impl Combine<F::Element>,
+    first: F::Element,
+    mode: Mode,
+) -> Result<()> {
+    if job.is_native() {
+        return job.native((input, sink, room, op, first, mode), cpu::scan);
+    }
+    gpu::enqueue(job, (input, bound), (sink, room), op, first, mode)
+}

@@ -1,11 +1,10 @@
 //! Searches in sorted items, and the test of whether items are sorted.
 //!
-//! Both are feeds, so the kernels and CPU paths of their consumers run them.
+//! A search is a feed, so the kernels and CPU paths of its consumers run it.
 
 mod index;
-mod neighbours;
 
-use super::Reduce;
+use super::Finding;
 use crate::{
     Compare, Item, Relation, Result, Scalar, Slice, Stream, Unary, Value, device,
     device::Job,
@@ -21,7 +20,6 @@ use crate::{
     tuning::Footprint,
 };
 use index::Finder;
-use neighbours::InOrder;
 
 /// Searching sorted items for each item of an iterator, and checking that an iterator is sorted.
 ///
@@ -126,7 +124,7 @@ pub trait Searching: DeviceIterator {
         Search::new(self, sorted.into().iter().map(key), is_not_above(as_keys()))
     }
 
-    /// Whether no item comes before the one that it follows. It does not wait.
+    /// Whether no item comes before the one that it follows. It stops early, and does not wait.
     ///
     /// ```
     /// # use warpkit::prelude::*;
@@ -143,11 +141,7 @@ pub trait Searching: DeviceIterator {
     /// As [`is_sorted`](Self::is_sorted). `compare` is the one that would sort them: unlike in
     /// std's method of this name, a `bool` from it means "strictly before".
     fn is_sorted_by(self, compare: impl Compare<Self::Item>) -> Result<Scalar<bool>> {
-        InOrder {
-            base: self,
-            compare,
-        }
-        .fold(true, op!(both))
+        self.adjacent().all(is_in_order(compare))
     }
 
     /// As [`is_sorted`](Self::is_sorted), by the keys that `key` makes.
@@ -158,10 +152,9 @@ pub trait Searching: DeviceIterator {
 
 impl<I: DeviceIterator> Searching for I {}
 
-#[device]
-#[inline(always)]
-fn both(a: bool, b: bool) -> bool {
-    a & b
+fn is_in_order<T: Value>(compare: impl Compare<T>) -> impl Unary<(Option<T>, T), Output = bool> {
+    op!(|(earlier, item): (Option<T>, T)| earlier.is_none()
+        || !(compare)(item, payload(earlier)).is_before())
 }
 
 fn is_below<T: Value>(compare: impl Compare<T>) -> impl Relation<T> {
@@ -213,7 +206,7 @@ impl<I: DeviceIterator, S: Feed<Element = I::Item>, P: Relation<I::Item>> Search
             job,
             self.sorted,
             self.passes,
-            self.needles.__extent()?.bound,
+            Extent::of(&self.needles)?.bound,
         )
     }
 }
@@ -225,6 +218,7 @@ unsafe impl<I: DeviceIterator, S: Feed<Element = I::Item>, P: Relation<I::Item>>
     type Item = usize;
     type __Feed = Found<I::__Feed, Finder<S, I::Item, P>>;
     type __Dense = Found<I::__Dense, Finder<S, I::Item, P>>;
+    const __BOUNDED: bool = I::__BOUNDED;
 
     fn __stream(&self) -> &Stream {
         self.needles.__stream()

@@ -16,8 +16,10 @@ pub use ranges::Ranges;
 pub use runs::KeyRuns;
 
 use crate::{
-    IndexedDeviceIterator, Integer, Relation, Result, Unary, device::Job, iter::Extent,
-    lang::order::same_key, op,
+    IndexedDeviceIterator, Integer, Relation, Result, Unary,
+    device::Job,
+    iter::Extent,
+    lang::order::{equal_keys, equal_under},
 };
 use places::{Limit, Packed, Places};
 
@@ -90,14 +92,6 @@ impl Segments<()> {
     ) -> Segments<KeyRuns<I, impl Relation<I::Item>>> {
         Self::runs_by(keys, equal_under(key))
     }
-}
-
-fn equal_keys<T: crate::Value>() -> impl Relation<T> {
-    op!(|a: T, b: T| same_key(a, b))
-}
-
-fn equal_under<T: crate::Value>(key: impl Unary<T>) -> impl Relation<T> {
-    op!(|a: T, b: T| same_key((key)(a), (key)(b)))
 }
 
 /// A kind of [`Segments`], for code that is generic over them.

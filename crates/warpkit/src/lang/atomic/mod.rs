@@ -1,6 +1,7 @@
 //! Atomic numbers in global and shared memory.
 
 mod access;
+pub(crate) mod contended;
 mod methods;
 mod numbers;
 mod outcome;

@@ -144,6 +144,18 @@ impl Tracer {
 
     /// Writes consecutive values by the widest accesses that the address's `align` allows.
     pub fn store_run(&mut self, to: Address, shape: &Shape, values: &[Tree], align: usize) {
+        self.store_as(Access::Plain, to, shape, values, align);
+    }
+
+    /// As [`Self::store_run`], by accesses of any kind.
+    pub fn store_as(
+        &mut self,
+        access: Access,
+        to: Address,
+        shape: &Shape,
+        values: &[Tree],
+        align: usize,
+    ) {
         if !self.live() {
             return;
         }
@@ -170,11 +182,7 @@ impl Tracer {
         );
         for (at, values) in words.chunks(width / word.bytes()).enumerate() {
             let (values, to) = (values.into(), to.plus(at * width));
-            self.push(Instruction::Store {
-                values,
-                to,
-                access: Access::Plain,
-            });
+            self.push(Instruction::Store { values, to, access });
         }
     }
 }
