@@ -17,6 +17,8 @@ from pathlib import Path
 PORTABLE_ARCHITECTURES = ("sm_75", "sm_80", "sm_90")
 HOPPER_ARCHITECTURES = ("sm_90", "sm_120")
 TUNED_ARCHITECTURE = "sm_90"
+# PTX that an older GPU accepts is valid for these too, so each kernel's longest form will do.
+LATER_ARCHITECTURES = ("sm_80", "sm_120")
 PARALLEL_JOBS = 2
 PTXAS_WHEEL = "nvidia-cuda-nvcc"
 
@@ -69,7 +71,13 @@ def jobs_for(folder: Path, architectures: tuple[str, ...]) -> list[tuple[Path, s
     kernels = sorted(folder.resolve().glob("*.ptx"))
     if not kernels:
         sys.exit(f"error: no .ptx file in {folder}")
-    return [(kernel, architecture) for kernel in kernels for architecture in architectures]
+    by_size = sorted(kernels, key=lambda kernel: kernel.stat().st_size)
+    longest = {kernel.stem.rpartition("-")[0]: kernel for kernel in by_size}.values()
+    return [
+        (kernel, architecture)
+        for architecture in architectures
+        for kernel in (longest if architecture in LATER_ARCHITECTURES else kernels)
+    ]
 
 
 def assemble(ptxas: Path, kernel: Path, architecture: str) -> Build:
