@@ -182,7 +182,7 @@ pub mod prelude {
         algorithms::{
             ArgsortBy as _, Argsorting as _, Bins, Collect as _, Fill as _, Filtering as _,
             Histograms as _, Merging as _, Reduce as _, Scanning as _, Searching as _, Sort as _,
-            SortBy as _,
+            SortBy as _, TopK as _,
         },
     };
     pub use warpkit_macros::{device, kernel, op};

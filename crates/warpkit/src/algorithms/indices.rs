@@ -1,7 +1,7 @@
 //! Numbering items in an integer type of the user's choice.
 
 use crate::{
-    Error, Integer, Result, Unary, Value,
+    Error, Integer, Result, Unary, Value, device,
     iter::Extent,
     lang::{from_usize, to_usize},
     op,
@@ -20,14 +20,19 @@ pub(super) fn check_index_type<I: Integer>(extent: Extent) -> Result<Extent> {
     Ok(extent)
 }
 
-/// Narrows the index of an enumerated item, and fails if that loses a bit.
+/// An index as an `I`. It fails if that loses a bit.
+#[device]
+#[inline(always)]
+pub(super) fn narrowed_index<I: Integer>(at: usize) -> I {
+    // In an operator of its own, a failure leaves the caller's other results as they are.
+    op!(|| assert!(
+        to_usize(from_usize::<I>(at)) == at,
+        "the index type is too narrow for so many items"
+    ))();
+    from_usize(at)
+}
+
+/// Narrows the index of an enumerated item.
 pub(super) fn with_index_last<T: Value, I: Integer>() -> impl Unary<(usize, T), Output = (T, I)> {
-    op!(|(at, item): (usize, T)| {
-        // In an operator of its own, a failure leaves the item for the comparator.
-        op!(|| assert!(
-            to_usize(from_usize::<I>(at)) == at,
-            "the index type is too narrow for so many items"
-        ))();
-        (item, from_usize::<I>(at))
-    })
+    op!(|(at, item): (usize, T)| (item, narrowed_index::<I>(at)))
 }

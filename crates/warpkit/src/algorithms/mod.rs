@@ -20,6 +20,7 @@ mod scatter;
 mod search;
 pub mod segments;
 mod sort;
+mod top_k;
 
 pub use collect::{Collect, Fill, Output};
 pub use expand::{Expand, Expanding};
@@ -37,6 +38,7 @@ pub use scan::{Scan, Scanning};
 pub use scatter::Scatter;
 pub use search::{Search, Searching};
 pub use sort::{Argsort, Argsorting, Sort, Values};
+pub use top_k::{EachSegment, Top, TopK, Whole};
 
 use crate::{Buffer, Item, SliceMut};
 

@@ -75,6 +75,16 @@ impl TileShape {
         warp::SIZE * self.width * self.rows
     }
 
+    /// The one run at `start`, which is a multiple of the width if the shape is aligned.
+    pub(crate) fn run_at(self, start: usize) -> Runs {
+        Runs {
+            start,
+            first: 0,
+            valid: None,
+            shape: self,
+        }
+    }
+
     /// This thread's runs in the tile at `start`, from `row` on. `valid` is `None` in a full tile.
     pub(crate) fn runs(self, start: usize, row: u32, valid: Option<u32>) -> Runs {
         let first = self.layout().first() + row * (warp::SIZE * self.width) as u32;

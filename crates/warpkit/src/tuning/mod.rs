@@ -6,12 +6,14 @@ mod moves;
 mod ordered;
 mod sort;
 mod tiles;
+mod top_k;
 
 pub use histogram::*;
 pub use moves::*;
 pub use ordered::*;
 pub use sort::*;
 pub use tiles::*;
+pub use top_k::*;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
@@ -32,6 +34,7 @@ pub struct Tuning {
     pub histogram: HistogramPolicy,
     pub sort: SortPolicy,
     pub ordered: OrderedTuning,
+    pub top_k: TopKPolicy,
     /// A `collect` of unknown length first tries with room for at most this many bytes.
     pub guess_bytes: usize,
 }
@@ -71,6 +74,7 @@ impl Default for Tuning {
             histogram: HistogramPolicy::DEFAULT,
             sort: SortPolicy::default(),
             ordered: OrderedTuning::DEFAULT,
+            top_k: TopKPolicy::DEFAULT,
             guess_bytes: 256 << 20,
         }
     }
@@ -121,6 +125,7 @@ impl Tuning {
             histogram: HistogramPolicy::TINY,
             sort: SortPolicy::tiny(),
             ordered: OrderedTuning::TINY,
+            top_k: TopKPolicy::TINY,
             guess_bytes: 256,
         }
     }

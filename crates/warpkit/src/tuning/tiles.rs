@@ -84,6 +84,7 @@ pub struct Footprint {
 
 impl Footprint {
     pub(crate) const NONE: Self = Self::of(0);
+    pub(crate) const MOST_RUN_WIDTH: usize = VECTOR;
 
     pub(crate) const fn of(bytes: usize) -> Self {
         Self {

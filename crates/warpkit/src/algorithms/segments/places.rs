@@ -38,7 +38,7 @@ impl Place {
     }
 
     #[inline(always)]
-    pub(super) fn run(start: usize, len: usize) -> Self {
+    pub(crate) fn run(start: usize, len: usize) -> Self {
         Self {
             start,
             len,

@@ -14,7 +14,7 @@ pub(super) const BINS: usize = 1 << DIGIT_BITS;
 pub(super) const MOST_BYTES: usize = size_of::<u128>();
 
 /// An unsigned number that is ordered as `key` is. Its bits above the key's are constants.
-pub(super) fn key_bits<K: Value>(_key: K) -> u128 {
+pub(crate) fn key_bits<K: Value>(_key: K) -> u128 {
     unreachable!("only kernels sort by digits")
 }
 
@@ -39,7 +39,7 @@ pub(super) fn has_twin<K: Value>(_key: K) -> bool {
 }
 
 twins! {
-    pub(super) fn key_bits[K: Value](key: K) -> u128 {
+    pub(crate) fn key_bits[K: Value](key: K) -> u128 {
         let key = key.erase();
         Val::record(|tracer| dummy_tree::<u128>().with_numbers(tracer.key_halves(key)))
     }

@@ -17,6 +17,7 @@ mod turns;
 
 pub use argsort::{Argsort, Argsorting};
 pub use columns::Values;
+pub(super) use digits::key_bits;
 
 use super::InPlace;
 use crate::{

@@ -1,0 +1,198 @@
+//! Selection by comparisons alone, for comparators and wide keys.
+//!
+//! Each round counts the items that beat a pivot, and draws the next pivot from those on each side that
+//! are still in doubt. Slots break ties, so the rounds are about `2 ln n` whatever the keys are.
+
+use super::{
+    contest::{Contest, Row, Shape, warp_start},
+    finalists::Finalists,
+    outlet::Winner,
+    rule::Order,
+    tally::{Tally, publish},
+};
+use crate::{
+    Value,
+    algorithms::segments::places::Places,
+    block, cluster, device,
+    iter::{Feed, Sink},
+    kernel,
+    lang::{hardware::shared_ptr, raw::*},
+    op,
+    warp::{self, WARP},
+};
+
+/// What a round learns about the items that it has seen.
+#[derive(Clone, Copy, Value)]
+struct Poll {
+    /// Those that are the pivot or beat it.
+    leading: u32,
+    /// Those that were in doubt.
+    doubtful: u32,
+    /// The least ticket among those of them that beat the pivot, and among those that it beats.
+    above: u64,
+    below: u64,
+}
+
+const NO_TICKET: u64 = u64::MAX;
+
+/// A cluster takes each row.
+#[kernel]
+pub(super) fn select_by_pivots<F: Feed, P: Places, K: Sink<Option<Winner>>>(
+    contest: Contest<F, P, K>,
+    order: impl Order<F::Element>,
+    #[constant] shape: Shape,
+    #[constant] ranked: bool,
+) {
+    let (mut turn, end, step) = contest.turns(shape);
+    let finalists = Finalists::new(shape.finalists);
+    while turn < end {
+        cluster::sync();
+        // SAFETY: it is one of the turns.
+        let (row, podium) = unsafe { contest.open(turn, shape) };
+        turn += step;
+        if row.winners == 0 {
+            continue;
+        }
+        // SAFETY: all threads of the cluster take the same path, which began with a barrier. The
+        // finalists have room for the winners.
+        unsafe {
+            let last = last_winner(row, order, shape);
+            let pivot = (row.key(payload(last)), payload(last));
+            let place = op!(|(place, slot): (u32, u32)| if shape.finalists == 0 {
+                row.award(podium, place, slot)
+            } else {
+                finalists.enter(place, slot)
+            });
+            // With no last winner, all items tie.
+            let mut tally = Tally::new(select(last.is_some(), 0, row.winners));
+            for tile in 0..row.tiles() {
+                let ((keys, held), mut wins) = (row.load(tile), 0);
+                #[unroll]
+                for at in 0..keys.len() {
+                    let entry = (keys[at], slot_of(tile, at, shape));
+                    wins |= select(leads(entry, pivot, order), 1 << at, 0);
+                }
+                let standings = select(last.is_some(), (wins & held, 0), (0, held));
+                tally.add((tile, shape.tile), standings, row.winners, place);
+            }
+            if shape.finalists > 0 {
+                let score = op!(|key: F::Element| key);
+                finalists.award(row.winners, (row, podium), (score, order), ranked);
+            }
+        }
+    }
+}
+
+/// The slot of this thread's item `at`.
+#[device]
+fn slot_of(tile: u32, at: usize, shape: Shape) -> u32 {
+    let width = shape.tile.width;
+    let inside = (at / width * warp::SIZE + warp::lane()) * width + at % width;
+    warp_start(tile, shape.tile) + inside as u32
+}
+
+#[device]
+fn leads<K: Value>(entry: (K, u32), pivot: (K, u32), order: impl Order<K>) -> bool {
+    (entry.1 == pivot.1) | order.beats(entry, pivot)
+}
+
+/// A number that puts slots in a random order, with the slot in its low half.
+#[device]
+fn ticket(slot: u32) -> u64 {
+    let mixed = (slot + 1).wrapping_mul(0x9e37_79b1);
+    ((mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b) as u64) << 32 | slot as u64
+}
+
+/// The slot of the worst winner. There is none if all items win, and maybe if the comparator lies.
+///
+/// # Safety
+/// All threads of the cluster call it, between two barriers.
+#[device]
+unsafe fn last_winner<F: Feed>(
+    row: Row<F>,
+    order: impl Order<F::Element>,
+    shape: Shape,
+) -> Option<u32> {
+    let mut slot = row.from + (row.to - row.from) / 2;
+    // The items in doubt are worse than `high` and better than `low`.
+    let (mut high, mut low) = (None::<(F::Element, u32)>, None::<(F::Element, u32)>);
+    let (mut doubtful, mut round) = (u32::MAX, 0);
+    while row.winners < row.to - row.from {
+        let pivot = (row.key(slot), slot);
+        let mut poll = Poll {
+            leading: 0,
+            doubtful: 0,
+            above: NO_TICKET,
+            below: NO_TICKET,
+        };
+        for tile in 0..row.tiles() {
+            let (keys, held) = row.load(tile);
+            #[unroll]
+            for at in 0..keys.len() {
+                let (entry, exists) = ((keys[at], slot_of(tile, at, shape)), held & 1 << at != 0);
+                let is_leading = leads(entry, pivot, order);
+                let edge = select(is_leading, high, low);
+                let (other, is_open) = (payload(edge), edge.is_none());
+                let mut in_doubt = exists & (entry.1 != slot);
+                if in_doubt & !is_open {
+                    in_doubt = (entry.1 != other.1) & (order.beats(entry, other) != is_leading);
+                }
+                let drawn = select(in_doubt, ticket(entry.1), NO_TICKET);
+                poll = poll.and(Poll {
+                    leading: (exists & is_leading) as u32,
+                    doubtful: in_doubt as u32,
+                    above: select(is_leading, drawn, NO_TICKET),
+                    below: select(is_leading, NO_TICKET, drawn),
+                });
+            }
+        }
+        // SAFETY: the caller's promise.
+        poll = unsafe { poll.across_cluster(round) };
+        if poll.leading == row.winners {
+            return Some(slot);
+        }
+        let too_many = poll.leading > row.winners;
+        let next = select(too_many, poll.above, poll.below);
+        if (next == NO_TICKET) | (poll.doubtful >= doubtful) {
+            break;
+        }
+        (high, low) = select(too_many, (high, Some(pivot)), (Some(pivot), low));
+        (slot, doubtful, round) = (next as u32, poll.doubtful, round + 1);
+    }
+    None
+}
+
+#[device]
+impl Poll {
+    fn and(self, other: Self) -> Self {
+        Self {
+            leading: self.leading + other.leading,
+            doubtful: self.doubtful + other.doubtful,
+            above: self.above.min(other.above),
+            below: self.below.min(other.below),
+        }
+    }
+
+    /// # Safety
+    /// All threads of the cluster call it, and there is another barrier before round zero.
+    unsafe fn across_cluster(self, round: u32) -> Self {
+        let mut total = block::reduce(self, op!(|a: Poll, b: Poll| a.and(b)));
+        let blocks = cluster::block_count();
+        if blocks > 1 {
+            // A block can be one round ahead of another.
+            let polls = shared_ptr::<Poll>(2 * blocks).add(round as usize % 2 * blocks);
+            // SAFETY: there is a slot for each block, and the caller's promise.
+            unsafe {
+                if warp::index() == 0 {
+                    publish(polls.add(cluster::block_index()), total, WARP);
+                }
+                cluster::sync();
+                total = polls.read(0);
+                for block in 1..blocks {
+                    total = total.and(polls.read(block));
+                }
+            }
+        }
+        total
+    }
+}
