@@ -79,14 +79,14 @@ impl TopKPolicy {
         (size >= 4 && ratio >= 4 * size).then_some(size)
     }
 
-    /// The blocks in a cluster, the threads in a block and the keys in a thread, for a row of `slots`.
+    /// The team for a row of `slots`.
     pub(crate) fn team(
         &self,
         slots: usize,
         (least_items, most_items): (usize, usize),
         most_blocks: usize,
         is_crowded: bool,
-    ) -> (usize, usize, usize) {
+    ) -> Team {
         let slots = slots.next_power_of_two();
         let usual = self.usual_items[usize::from(is_crowded)].clamp(least_items, most_items);
         let threads = (slots / usual).clamp(32, self.most_threads);
@@ -95,6 +95,24 @@ impl TopKPolicy {
             false => (slots / (usual * threads)).clamp(1, most_blocks),
         };
         let items = (slots / (blocks * threads)).clamp(least_items, most_items);
-        (blocks, threads, items)
+        Team {
+            blocks,
+            threads,
+            items,
+        }
+    }
+}
+
+/// The blocks in a cluster, the threads in a block, and the keys in a thread.
+#[derive(Clone, Copy)]
+pub(crate) struct Team {
+    pub blocks: usize,
+    pub threads: usize,
+    pub items: usize,
+}
+
+impl Team {
+    pub fn slots(self) -> usize {
+        self.blocks * self.threads * self.items
     }
 }

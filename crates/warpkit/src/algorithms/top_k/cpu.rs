@@ -32,7 +32,7 @@ pub(super) fn select<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Wi
         let (first, mut best) = (chunk.start / CHUNK * per_task, Vec::new());
         for row in first..rows.min(first + per_task) {
             // SAFETY: the row is one of them.
-            let (place, podium) = unsafe { (places.place(row), outlet.podium(row)) };
+            let (place, podium) = unsafe { (places.place(row), outlet.podium(row, false)) };
             best.clear();
             if k > 0 {
                 Search {

@@ -5,19 +5,19 @@
 
 use super::{
     bound::kth_least,
-    contest::{Contest, Row, Shape, low_bits},
+    contest::{Method, Shape},
     finalists::Finalists,
     histogram::{Histogram, bin_count},
-    outlet::Winner,
+    outlet::{Podium, Winner},
+    row::{Row, low_bits},
     rule::Natural,
     tally::Tally,
 };
 use crate::{
     Number, Unary, Value,
-    algorithms::{segments::places::Places, sort::key_bits},
+    algorithms::sort::key_bits,
     cluster, device,
     iter::{Feed, Sink},
-    kernel,
     lang::{Argument, order::greatest_key, raw::*},
     op,
 };
@@ -72,47 +72,40 @@ struct Cut<W> {
     tie_places: u32,
 }
 
-/// A cluster takes each row. `_word` only names the type, which holds a key.
-#[kernel]
-pub(super) fn select_by_digits<F: Feed, P: Places, K: Sink<Option<Winner>>, W: Word>(
-    contest: Contest<F, P, K>,
-    _word: W,
-    #[constant] shape: Shape,
-    #[constant] ranked: bool,
-) {
-    let (mut turn, end, step) = contest.turns(shape);
-    let finalists = Finalists::new(shape.finalists);
-    while turn < end {
-        let arrival = cluster::arrive();
-        // SAFETY: it is one of the turns.
-        let (row, podium) = unsafe { contest.open(turn, shape) };
-        turn += step;
-        if row.winners == 0 {
-            cluster::wait(arrival);
-            continue;
-        }
+/// Its word only names a type that holds a key.
+#[derive(Clone, Copy, Value)]
+pub(super) struct ByDigits<W>(pub W);
+
+#[device]
+impl<T: Value, W: Word> Method<T> for ByDigits<W> {
+    unsafe fn settle<F: Feed<Element = T>, K: Sink<Option<Winner>>>(
+        self,
+        arrival: cluster::Arrival,
+        (row, podium): (Row<F>, Podium<K>),
+        shape: Shape,
+    ) {
         let words = Words::<F, W>::new(row, shape);
         cluster::wait(arrival);
-
-        // SAFETY: all threads of the cluster take the same path, which began with a barrier. The
-        // finalists have room for the winners, and no place is given past the end that is named.
+        // SAFETY: all threads of the cluster take the same path. The finalists have room for the
+        // winners, and no place is given past the end that is named.
         unsafe {
             if shape.finalists == 0 {
                 let award = op!(|(place, slot): (u32, u32)| row.award(podium, place, slot));
                 words.admit(words.exact_cut(), row.winners, award);
-                continue;
+                return;
             }
+            let finalists = Finalists::new(shape.finalists);
             let enter = op!(|(at, slot): (u32, u32)| finalists.enter(at, slot));
             let most = MOST_FINALISTS_PER_WINNER * row.winners + SPARE_FINALISTS;
-            let (most, mut count) = (most.min(finalists.capacity as u32), u32::MAX);
+            let (most, mut count) = (most.min(shape.finalists as u32), u32::MAX);
             if shape.is_bounded {
                 count = words.admit(words.bound(), most, enter);
             }
             if count > most {
                 count = words.admit(words.exact_cut(), most, enter).min(most);
             }
-            let score = op!(|key: F::Element| Reverse(word_of::<F::Element, W>(key)));
-            finalists.award(count, (row, podium), (score, Natural(())), ranked);
+            let score = op!(|key: T| Reverse(word_of::<T, W>(key)));
+            finalists.award(count, (row, podium), (score, Natural(())), shape.is_ranked);
         }
     }
 }
@@ -221,7 +214,14 @@ impl<F: Feed, W: Word> Words<F, W> {
                 let (words, held) = self.tile(tile);
                 let standings = standings(words, held, cut.last);
                 // SAFETY: the caller's promise.
-                unsafe { tally.add((tile, self.shape.tile), standings, end, op) };
+                unsafe {
+                    tally.add(
+                        (tile, self.shape.form.tile),
+                        standings,
+                        (end, self.shape.finalists == 0),
+                        op,
+                    )
+                };
             }
         }
         tally.places()

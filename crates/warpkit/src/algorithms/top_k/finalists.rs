@@ -1,8 +1,8 @@
 //! Ranking a few items in one block, by counting those that beat each.
 
 use super::{
-    contest::Row,
     outlet::{Podium, Winner},
+    row::Row,
     rule::{Natural, Order},
 };
 use crate::{
@@ -25,13 +25,13 @@ pub(super) struct Finalists {
     /// The same, as every block reaches them.
     entrance: Ptr<u32>,
     /// A constant.
-    pub capacity: usize,
+    capacity: usize,
 }
 
 #[device]
 impl Finalists {
     pub fn new(capacity: usize) -> Self {
-        let slots = shared_ptr(capacity.max(1));
+        let slots = shared_ptr(capacity);
         Self {
             slots,
             entrance: in_block(slots, 0),

@@ -2,11 +2,13 @@
 
 use super::{
     bound::group_count,
-    contest::{Contest, MOST_SLOTS, Shape},
-    digits::select_by_digits,
+    contest::{Contest, Shape, select_in_clusters},
+    digits::ByDigits,
+    line::{Form, Lines, Matrix},
     maxima::{Grouping, Maxima, group_maxima},
     outlet::{Outlet, Winner},
-    pivots::select_by_pivots,
+    pivots::ByPivots,
+    row::MOST_SLOTS,
     rule::Order,
     scope::Outline,
     short::{QUEUES, Queues, select_in_lanes},
@@ -16,26 +18,27 @@ use crate::{
     algorithms::segments::places::Places,
     device::Job,
     iter::{Feed, Iter, Room, Sink, TileShape, feed::Through, is_aligned},
-    lang::Element,
+    lang::{Element, raw::payload},
     memory::Span,
+    num::Divisor,
     op,
-    tuning::{Footprint, TopKPolicy},
+    tuning::{Footprint, Team},
     warp,
 };
 use warpkit_ir::Target;
 
 /// Those of the kernel for short rows.
 const LANE_THREADS: usize = 256;
-/// The most bytes of a key, of which a block's shared memory holds all its finalists'.
-const MOST_KEY_BYTES: usize = 64;
 
 /// What a launch that selects has to do.
 #[derive(Clone, Copy)]
 struct Load {
     rows: usize,
-    /// The slots in a row: the most, or else about as many as one has.
+    /// The slots in a row: the most if the rows are even, and otherwise about as many as one has.
     slots: usize,
-    is_limit: bool,
+    is_even: bool,
+    /// Whether the lines have a matrix.
+    is_known: bool,
 }
 
 /// `k` is at most the longest row.
@@ -45,116 +48,147 @@ pub(super) fn enqueue<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<W
     (k, outline): (usize, Outline),
     outlet: Outlet<K>,
 ) -> Result<()> {
-    let (policy, rows, nothing) = (job.tuning().top_k, outline.rows.bound, job.stream().clone());
-    let (width, aligned) = (F::READS.run_width(), is_aligned(keys) && !P::STRIDED);
-    let head = if aligned && !outline.pitch.is_multiple_of(width) {
-        width - 1
-    } else {
-        0
-    };
-    let len = match outline.is_even {
+    let (policy, rows, is_even) = (job.tuning().top_k, outline.rows.bound, outline.is_even);
+    let len = match is_even {
         true => outline.longest.bound,
         false => outline.total.div_ceil(rows.max(1)),
     };
-    let mut load = Load {
-        rows,
-        slots: len + head,
-        is_limit: outline.is_even,
+    let matrix = Matrix {
+        count: rows,
+        len,
+        pitch: outline.pitch.filter(|_| rows > 1).unwrap_or(0),
     };
-    let mut contest = Contest {
+    let lines = Lines {
         keys,
         places,
+        matrix,
+    };
+    let is_known = outline.pitch.is_some() && outlet.is_plain(rows, k);
+    let (form, width) = (form(lines, is_known), F::READS.run_width());
+    let slots = len + if form.has_heads { width - 1 } else { 0 };
+    let mut load = Load {
+        rows,
+        slots,
+        is_even,
+        is_known,
+    };
+    let mut contest = Contest {
+        lines,
         outlet,
         k,
         grouping: Grouping {
             least_shift: 0,
             most_groups: 0,
         },
-        shortlist: Span::empty(&nothing),
-        queue: Span::empty(&nothing),
+        shortlist: Span::empty(job.stream()),
+        queue: Span::empty(job.stream()),
     };
 
-    let fits_cluster = load.slots <= capacity::<F::Element>(job, rows);
-    if let Some(size) = policy.group_size(load.slots, k, width)
-        && !(fits_cluster && load.is_limit)
+    let is_resident = is_even && team::<F, O>(job, load, most_blocks(job, rows)).slots() >= slots;
+    if let Some(size) = policy.group_size(slots, k, width)
+        && !is_resident
+        && rows > 0
         && len > policy.least_grouped
     {
-        let groups = load.slots.div_ceil(size);
         // Uneven rows of up to twice the mean length get groups of this size.
-        let most_groups = if load.is_limit { groups } else { 2 * groups };
+        let groups = slots.div_ceil(size) * if is_even { 1 } else { 2 };
         contest.grouping = Grouping {
             least_shift: size.ilog2(),
-            most_groups: most_groups.next_multiple_of(Footprint::MOST_RUN_WIDTH),
+            most_groups: groups.next_multiple_of(Footprint::MOST_RUN_WIDTH),
         };
-        let groups = Load {
-            slots: groups,
-            ..load
-        };
-        contest.shortlist = shortlist(job, contest, order, groups, aligned)?;
+        contest.shortlist = shortlist(job, (lines, form), order, (k, contest.grouping), load)?;
         load.slots = k * size;
-    } else if !outline.is_even || len <= warp::SIZE || k == 0 {
-        return by_length(job, contest, order, (len, outline), aligned);
+    } else if !is_even || len <= warp::SIZE || k == 0 || rows == 0 {
+        return by_length(job, contest, order, (len, outline));
     }
-    if load.is_limit {
-        Error::within("items in a top-k of so many", load.slots, MOST_SLOTS)?;
-    }
-    select(job, contest, order, load, aligned)
+    select(job, contest, order, load)
 }
 
-/// Enqueues the search for each row's best groups. The load is that of their maxima.
-fn shortlist<F: Feed, P: Places, O: Order<F::Element>, K>(
+/// With a tile of one run in one warp.
+fn form<F: Feed, P: Places>(lines: Lines<F, P>, is_known: bool) -> Form {
+    let (width, aligned) = (F::READS.run_width(), is_aligned(lines.keys) && !P::STRIDED);
+    let may_split = |items: usize| width > 1 && !(is_known && items.is_multiple_of(width));
+    let has_heads = aligned && may_split(lines.matrix.pitch);
+    Form {
+        tile: TileShape {
+            threads: warp::SIZE,
+            width,
+            rows: 1,
+            aligned,
+        },
+        is_known,
+        has_heads,
+        has_tails: has_heads || may_split(lines.matrix.len),
+        is_strided: P::STRIDED,
+    }
+}
+
+/// Enqueues the search for each row's best `k` groups.
+fn shortlist<F: Feed, P: Places, O: Order<F::Element>>(
     job: &mut Job,
-    contest: Contest<F, P, K>,
+    (lines, mut form): (Lines<F, P>, Form),
     order: O,
+    (k, grouping): (usize, Grouping),
     load: Load,
-    aligned: bool,
 ) -> Result<Span<u32>> {
-    let Contest {
-        keys,
-        places,
-        k,
-        grouping,
-        ..
-    } = contest;
-    let policy = job.tuning().top_k;
     let (maxima, listed) = (
         job.span(load.rows * grouping.most_groups)?,
         job.span(load.rows * k)?,
     );
-    let fit = (policy.maxima).in_registers(usize::MAX, F::READS, F::Element::LAYOUT.size());
-    let (shape, size) = (TileShape::new(fit, aligned), 1 << grouping.least_shift);
-    let per_block = shape.warp_items().max(size) / size * (shape.threads / warp::SIZE);
-    let row_blocks = load.slots.div_ceil(per_block);
-    let cut = (grouping, row_blocks as u32);
-    let launch = group_maxima(keys, places, order, cut, maxima, shape);
+    let policy = job.tuning().top_k.maxima;
+    let fit = policy.in_registers(usize::MAX, F::READS, F::Element::LAYOUT.size());
+    form.tile = TileShape::new(fit, form.tile.aligned);
+    let size = 1 << grouping.least_shift;
+    let row_blocks = load
+        .slots
+        .div_ceil(form.tile.warp_items().max(size) * fit.threads / warp::SIZE);
+    let divisor =
+        Divisor::new(row_blocks.clamp(1, u32::MAX as usize) as u32).expect("it is not zero");
+    let launch = group_maxima(lines, order, (grouping, divisor), maxima, form);
     start(
-        launch.blocks(load.rows * row_blocks).threads(shape.threads),
+        launch.blocks(load.rows * row_blocks).threads(fit.threads),
         job,
     )?;
 
-    let room = Room {
-        strict: false,
-        ..Room::exactly(listed.len, job.stream())
-    };
+    let (places, groups) = (lines.places, load.slots.div_ceil(size));
+    let room = Room::exactly(listed.len, job.stream());
     let among_maxima = Contest {
-        keys: Iter::new(maxima.recast()),
-        places: Maxima {
-            places,
-            grouping,
-            shape,
+        lines: Lines {
+            keys: Iter::new(maxima.recast()),
+            places: Maxima {
+                places,
+                grouping,
+                form,
+            },
+            matrix: Matrix {
+                count: load.rows,
+                len: groups,
+                pitch: grouping.most_groups,
+            },
         },
         outlet: Outlet::new(job, indices_to(listed), room, k),
         k,
         grouping,
-        shortlist: contest.shortlist,
-        queue: contest.queue,
+        shortlist: Span::empty(job.stream()),
+        queue: Span::empty(job.stream()),
     };
-    select(job, among_maxima, order, load, true)?;
+    // A head can give a row one group more than another.
+    let is_known = load.is_known && !form.has_heads;
+    select(
+        job,
+        among_maxima,
+        order,
+        Load {
+            slots: groups,
+            is_known,
+            ..load
+        },
+    )?;
     Ok(listed.recast())
 }
 
 fn indices_to(indices: impl Sink<u32>) -> impl Sink<Option<Winner>> {
-    let op = op!(|winner: Option<Winner>| crate::lang::raw::payload(winner).index as u32);
+    let op = op!(|winner: Option<Winner>| payload(winner).index as u32);
     Through { op, sink: indices }
 }
 
@@ -164,43 +198,40 @@ fn by_length<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
     mut contest: Contest<F, P, K>,
     order: O,
     (len, outline): (usize, Outline),
-    aligned: bool,
 ) -> Result<()> {
     let (rows, limits) = (outline.rows.bound, job.tuning().top_k.queue_limits);
     let lanes = if outline.is_even { len } else { 2 * len.max(2) };
     let lanes = lanes.min(warp::SIZE).next_power_of_two();
-    let mut queues = Queues {
-        rows: [Span::empty(job.stream()); QUEUES],
-        limits,
-    };
-    for (queue, shortest) in queues.rows.iter_mut().zip([lanes, limits[0], limits[1]]) {
-        if contest.k > 0 && shortest < outline.longest.bound {
-            *queue = job.span(1 + rows)?;
-            job.zero(queue.part(..1).region())?;
-        }
-    }
-    let (input, output) = (
-        (contest.keys, contest.places, order),
-        (contest.outlet, contest.k),
-    );
-    let blocks = (rows * lanes).div_ceil(LANE_THREADS).max(1);
-    let launch = select_in_lanes(input, output, queues, lanes);
-    start(launch.blocks(blocks).threads(LANE_THREADS), job)?;
-
     let classes = [
         (lanes, limits[0] / 4),
         (limits[0], limits[1] / 4),
         (limits[1], 4 * limits[1]),
     ];
-    for (queue, (shortest, slots)) in queues.rows.into_iter().zip(classes) {
+    let mut queues = Queues {
+        rows: [Span::empty(job.stream()); QUEUES],
+        limits,
+    };
+    for (queue, (shorter, _)) in queues.rows.iter_mut().zip(classes) {
+        if contest.k > 0 && rows > 0 && shorter < outline.longest.bound {
+            *queue = job.span(1 + rows)?;
+            job.zero(queue.part(..1).region())?;
+        }
+    }
+    let (Lines { keys, places, .. }, output) = (contest.lines, (contest.outlet, contest.k));
+    let blocks = rows.saturating_mul(lanes).div_ceil(LANE_THREADS).max(1);
+    let launch = select_in_lanes((keys, places, order), output, queues, lanes);
+    start(launch.blocks(blocks).threads(LANE_THREADS), job)?;
+
+    for (queue, (shorter, slots)) in queues.rows.into_iter().zip(classes) {
         if queue.len > 0 {
             contest.queue = queue.recast();
             let load = Load {
-                rows: rows.min(outline.total / shortest).max(1),
+                rows: rows.min(outline.total / shorter).max(1),
                 slots,
-                is_limit: false,
+                is_even: false,
+                is_known: false,
             };
-            select(job, contest, order, load, aligned)?;
+            select(job, contest, order, load)?;
         }
     }
     Ok(())
@@ -212,99 +243,113 @@ fn select<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
     contest: Contest<F, P, K>,
     order: O,
     load: Load,
-    aligned: bool,
 ) -> Result<()> {
-    let key_bytes = F::Element::__FACTS.key_bytes;
-    Error::within(
-        "bytes in a top-k key",
-        F::Element::LAYOUT.size(),
-        MOST_KEY_BYTES,
-    )?;
-    let (policy, ranked) = (job.tuning().top_k, contest.outlet.ranked);
-    let by_digits = O::NATURAL && key_bytes <= size_of::<u64>();
-    let width = F::READS.run_width();
-    let most_items = match by_digits {
-        true => policy
-            .thread_items(F::READS.total.max(key_bytes))
-            .max(width),
-        false => width,
+    if load.is_even {
+        Error::within("items in a top-k of so many", load.slots, MOST_SLOTS)?;
+    }
+    let (policy, is_queued) = (job.tuning().top_k, contest.queue.len > 0);
+    let most_blocks = match is_queued {
+        true if load.slots <= policy.queue_limits[1] => 1,
+        true => most_blocks(job, 1),
+        false => most_blocks(job, load.rows),
     };
-    let is_queued = contest.queue.len > 0;
-    let most_blocks = most_blocks(job, if is_queued { 1 } else { load.rows });
-    let most_blocks = match is_queued && load.slots <= policy.queue_limits[1] {
-        true => 1,
-        false => most_blocks,
-    };
-    let is_crowded = load.rows >= policy.crowd * job.stream().multiprocessors();
-    let (blocks, threads, items) =
-        policy.team(load.slots, (width, most_items), most_blocks, is_crowded);
-    let is_bounded =
-        by_digits && contest.k <= policy.most_ranked.min(group_count(blocks, threads)) / 2;
+    let (team, mut form) = (
+        team::<F, O>(job, load, most_blocks),
+        form(contest.lines, load.is_known),
+    );
+    (form.tile.threads, form.tile.rows) = (team.threads, team.items / form.tile.width);
+    let at_once =
+        policy.resident_threads * job.stream().multiprocessors() / (team.blocks * team.threads);
+    let clusters = load.rows.min(at_once.max(1));
+
+    let (is_shortlisted, is_ranked) = (contest.shortlist.len > 0, contest.outlet.ranked);
+    let most_bounded = policy
+        .most_ranked
+        .min(group_count(team.blocks, team.threads))
+        / 2;
+    let is_bounded = has_digits::<F, O>() && contest.k <= most_bounded;
+    let is_resident = has_digits::<F, O>() && load.is_even && load.slots <= team.slots();
+    let has_whole_groups = contest
+        .lines
+        .matrix
+        .len
+        .is_multiple_of(1 << contest.grouping.least_shift);
     let shape = Shape {
-        tile: TileShape {
-            threads,
-            width,
-            rows: items / width,
-            aligned,
-        },
-        is_resident: by_digits && load.is_limit && load.slots <= blocks * threads * items,
-        is_shortlisted: contest.shortlist.len > 0,
+        form,
+        is_resident,
+        is_full: is_resident
+            && load.is_known
+            && !form.has_tails
+            && load.slots == team.slots()
+            && (!is_shortlisted || has_whole_groups),
+        is_shortlisted,
         is_queued,
+        has_turns: is_queued || clusters < load.rows,
         is_bounded,
-        finalists: if is_bounded || ranked {
+        finalists: if is_bounded || is_ranked {
             policy.most_ranked
         } else {
             0
         },
+        is_ranked,
     };
-    let at_once = policy.resident_threads * job.stream().multiprocessors() / (blocks * threads);
-    let grid = (
-        load.rows.clamp(1, at_once.max(1)) * blocks,
-        blocks,
-        threads,
-        is_crowded,
-    );
-    if const { !O::NATURAL || F::Element::__FACTS.key_bytes > size_of::<u64>() } {
-        start_clusters(select_by_pivots(contest, order, shape, ranked), grid, job)
+    if const { !has_digits::<F, O>() } {
+        start_teams(
+            select_in_clusters(contest, ByPivots(order), shape),
+            clusters,
+            team,
+            job,
+        )
     } else if const { F::Element::__FACTS.key_bytes > size_of::<u32>() } {
-        start_clusters(select_by_digits(contest, 0u64, shape, ranked), grid, job)
+        start_teams(
+            select_in_clusters(contest, ByDigits(0u64), shape),
+            clusters,
+            team,
+            job,
+        )
     } else {
-        start_clusters(select_by_digits(contest, 0u32, shape, ranked), grid, job)
+        start_teams(
+            select_in_clusters(contest, ByDigits(0u32), shape),
+            clusters,
+            team,
+            job,
+        )
     }
+}
+
+const fn has_digits<F: Feed, O: Order<F::Element>>() -> bool {
+    O::NATURAL && F::Element::__FACTS.key_bytes <= size_of::<u64>()
+}
+
+fn team<F: Feed, O: Order<F::Element>>(job: &Job, load: Load, most_blocks: usize) -> Team {
+    let (policy, width) = (job.tuning().top_k, F::READS.run_width());
+    let most_items = match has_digits::<F, O>() {
+        true => policy.thread_items(F::READS.total.max(F::Element::__FACTS.key_bytes)),
+        false => 1,
+    };
+    let is_crowded = load.rows >= policy.crowd * job.stream().multiprocessors();
+    policy.team(
+        load.slots,
+        (width, most_items.max(width)),
+        most_blocks,
+        is_crowded,
+    )
 }
 
 /// The most blocks that each of `rows` can have, with all of them running at once.
 fn most_blocks(job: &Job, rows: usize) -> usize {
-    let TopKPolicy { cluster_blocks, .. } = job.tuning().top_k;
+    let most = job.tuning().top_k.cluster_blocks;
+    let share = job.stream().multiprocessors().max(most) / rows.max(1);
     match job.target() {
-        Target::Hopper => {
-            let share = job.stream().multiprocessors().max(cluster_blocks) / rows.max(1);
-            1 << share.clamp(1, cluster_blocks).ilog2()
-        }
+        Target::Hopper => 1 << share.clamp(1, most).ilog2(),
         _ => 1,
     }
 }
 
-/// The most slots of each of `rows` that stay in registers.
-fn capacity<K: Value>(job: &Job, rows: usize) -> usize {
-    let policy = job.tuning().top_k;
-    most_blocks(job, rows) * policy.most_threads * policy.thread_items(K::__FACTS.key_bytes)
-}
-
-fn start_clusters(
-    launch: Launch<impl Kernel>,
-    (blocks, cluster_blocks, threads, _): (usize, usize, usize, bool),
-    job: &Job,
-) -> Result<()> {
-    let resident = job.tuning().top_k.register_threads / threads;
-    start(
-        launch
-            .blocks(blocks)
-            .cluster(cluster_blocks)
-            .threads(threads)
-            .resident_blocks(resident),
-        job,
-    )
+fn start_teams(launch: Launch<impl Kernel>, teams: usize, team: Team, job: &Job) -> Result<()> {
+    let resident = job.tuning().top_k.register_threads / team.threads;
+    let launch = launch.blocks(teams * team.blocks).cluster(team.blocks);
+    start(launch.threads(team.threads).resident_blocks(resident), job)
 }
 
 fn start(launch: Launch<impl Kernel>, job: &Job) -> Result<()> {

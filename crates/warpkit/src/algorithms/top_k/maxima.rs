@@ -5,7 +5,7 @@
 //! maxima and then among those groups' items, whatever the keys are.
 
 use super::{
-    line::{Line, head_of},
+    line::{Form, Line, Lines},
     rule::Order,
 };
 use crate::{
@@ -14,8 +14,9 @@ use crate::{
     block, device, grid,
     iter::{Feed, TileShape},
     kernel,
-    lang::raw::*,
+    lang::{Ptr, raw::*},
     memory::SpanMut,
+    num::Divisor,
     op, warp,
 };
 
@@ -46,7 +47,7 @@ pub(super) struct Maxima<P> {
     pub places: P,
     pub grouping: Grouping,
     /// That of the lines.
-    pub shape: TileShape,
+    pub form: Form,
 }
 
 #[device]
@@ -58,7 +59,7 @@ impl<P: Places> Places for Maxima<P> {
     unsafe fn place(self, row: usize) -> Place {
         // SAFETY: the caller's promise.
         let place = unsafe { self.places.place(row) };
-        let head = head_of(place, self.shape);
+        let head = self.form.head_of(place);
         let end = select(place.len > 0, head + place.len, 0);
         Place::run(row * self.grouping.most_groups, self.grouping.of(end).1)
     }
@@ -67,114 +68,161 @@ impl<P: Places> Places for Maxima<P> {
 /// Each row has `row_blocks` blocks. A warp takes a tile's worth of whole groups, or one larger group.
 #[kernel]
 pub(super) fn group_maxima<F: Feed, P: Places>(
-    keys: F,
-    places: P,
+    lines: Lines<F, P>,
     order: impl Order<F::Element>,
-    (grouping, row_blocks): (Grouping, u32),
+    (grouping, row_blocks): (Grouping, Divisor<u32>),
     maxima: SpanMut<F::Element>,
-    #[constant] shape: TileShape,
+    #[constant] form: Form,
 ) {
-    let block = grid::block_index() as u32;
-    let row = (block / row_blocks) as usize;
-    if row >= places.count() {
+    let (row, block) = row_blocks.div_rem(grid::block_index() as u32);
+    if row as usize >= lines.count(form) {
         return;
     }
-    // SAFETY: the row is one of them, and the host made the shape.
-    let line = unsafe { Line::new(keys, places, row, shape) };
+    // SAFETY: the row is one of them, and the host made the form.
+    let line = unsafe { lines.get(row as usize, form) };
     if line.len() == 0 {
         return;
     }
     let greater = op!(|a: F::Element, b: F::Element| select(order.is_below(a, b), b, a));
-    let (shift, row_items) = (grouping.of(line.end).0, warp::SIZE * shape.width);
-    let (size, own) = (1usize << shift, warp::lane() * shape.width);
-    let unit = size.max(shape.warp_items());
-    let mut start = ((block % row_blocks) as usize * block::warp_count() + warp::index()) * unit;
+    let (tile, out) = (
+        form.tile.warp_items(),
+        maxima.start.add(row as usize * grouping.most_groups),
+    );
+    let shift = match form.is_known {
+        true => grouping.least_shift,
+        false => grouping.of(line.end).0,
+    };
+    let unit_shift = shift.max(tile.ilog2());
+    let mut start = (block as usize * block::warp_count() + warp::index()) << unit_shift;
     while start < line.end {
-        let best = run_maxima(line, start, shape, greater);
-        let mut next = start + shape.warp_items();
-        while next < line.end.min(start + unit) {
-            let more = run_maxima(line, next, shape, greater);
-            #[unroll]
-            for run in 0..best.len() {
-                best[run] = greater(best[run], more[run]);
-            }
-            next += shape.warp_items();
-        }
-        join_runs(best, shift, shape.width, greater);
-        #[unroll]
-        for run in 0..best.len() {
-            let inside = own + run * row_items;
-            if (inside as u32 & (size - 1) as u32 == 0) & (start + inside < line.end) {
-                let at = row * grouping.most_groups + ((start + inside) >> shift);
-                // SAFETY: there is room for the most groups of each row.
-                unsafe { maxima.start.write(at, best[run]) };
+        let best = run_maxima(line, start, form, greater);
+        if shift > tile.ilog2() {
+            for next in (start + tile..line.end.min(start + (1 << shift))).step_by(tile) {
+                let more = run_maxima(line, next, form, greater);
+                #[unroll]
+                for run in 0..best.len() {
+                    best[run] = greater(best[run], more[run]);
+                }
             }
         }
-        start += row_blocks as usize * block::warp_count() * unit;
+        let (out, len) = (out.add(start >> shift), (line.end - start).min(tile) as u32);
+        // SAFETY: there is room for the most groups of each row.
+        unsafe {
+            write_groups(
+                best,
+                (shift.min(tile.ilog2()), len),
+                form.tile.width,
+                greater,
+                out,
+            )
+        };
+        if form.is_known {
+            return;
+        }
+        start += (row_blocks.get() as usize * block::warp_count()) << unit_shift;
     }
 }
 
-/// The maximum of each of this thread's runs in the warp's tile at `start`. The nearest item stands
-/// in for one that the line, which is not empty, lacks: in a group that has items, it is one of those.
+/// The maximum of each of this thread's runs in the warp's tile at `start`. Items of the last run stand
+/// in for those past the end of the line, which is not empty.
 #[device]
 fn run_maxima<'a, F: Feed>(
     line: Line<F>,
     start: usize,
-    shape: TileShape,
+    form: Form,
     greater: impl Combine<F::Element>,
 ) -> &'a mut [F::Element] {
-    let (width, first) = (shape.width, start + warp::lane() * shape.width);
-    let (best, keys) = (registers(zeroed(), shape.rows), registers(zeroed(), width));
-    let is_inside = (start >= line.head) & (start + shape.warp_items() <= line.end);
-    // SAFETY: the runs are inside the line, and so are the nearest items.
+    let TileShape { width, rows, .. } = form.tile;
+    let (first, step) = (start + warp::lane() * width, warp::SIZE * width);
+    let (best, keys) = (registers(zeroed(), rows), registers(zeroed(), width));
+    // SAFETY: each run that is read whole is inside the line.
     unsafe {
-        if !line.is_strided & is_inside {
+        if (start >= line.head) & (start + form.tile.warp_items() <= line.end) {
             #[unroll]
-            for run in 0..shape.rows {
-                line.read_run(first + run * warp::SIZE * width, keys);
-                best[run] = keys[0];
-                #[unroll]
-                for at in 1..width {
-                    best[run] = greater(best[run], keys[at]);
-                }
+            for run in 0..rows {
+                line.read_run(first + run * step, keys);
+                best[run] = greatest(keys, greater);
             }
-        } else {
+            return best;
+        }
+        if let Some((lowest, highest)) = line.whole_runs() {
             #[unroll]
-            for run in 0..shape.rows {
-                best[run] = line.key(line.nearest(first + run * warp::SIZE * width));
+            for run in 0..rows {
+                line.read_run((first + run * step).max(lowest).min(highest), keys);
+                best[run] = greatest(keys, greater);
             }
-            for at in 1..width {
-                #[unroll]
-                for run in 0..shape.rows {
-                    let offset = line.nearest(first + run * warp::SIZE * width + at);
-                    best[run] = greater(best[run], line.key(offset));
-                }
+        }
+        if form.has_tails {
+            line.read_edge(line.end & !(width - 1), keys);
+            let tail = greatest(keys, greater);
+            #[unroll]
+            for run in 0..rows {
+                best[run] = select(first + run * step + width > line.end, tail, best[run]);
             }
+        }
+        if first < line.head {
+            line.read_edge(0, keys);
+            best[0] = greatest(keys, greater);
         }
     }
     best
 }
 
-/// Leaves each group's maximum in its first run.
 #[device]
-fn join_runs<K: Value>(best: &mut [K], shift: u32, width: usize, greater: impl Combine<K>) {
-    let (levels, lane_levels) = (shift - width.ilog2(), warp::SIZE.ilog2());
+fn greatest<K: Value>(keys: &[K], greater: impl Combine<K>) -> K {
+    let mut best = keys[0];
     #[unroll]
-    for level in 0..best.len().ilog2() {
-        if lane_levels + level < levels {
-            #[unroll]
-            for run in (0..best.len()).step_by(2 << level) {
-                best[run] = greater(best[run], best[run + (1 << level)]);
+    for at in 1..keys.len() {
+        best = greater(best, keys[at]);
+    }
+    best
+}
+
+/// Joins the maxima of a warp's runs into those of groups of `2^shift` items, and writes the ones that
+/// start below `len`.
+///
+/// # Safety
+/// There is room for those.
+#[device]
+unsafe fn write_groups<K: Value>(
+    best: &mut [K],
+    (shift, len): (u32, u32),
+    width: usize,
+    greater: impl Combine<K>,
+    out: Ptr<K>,
+) {
+    let (levels, lane) = (shift - width.ilog2(), warp::lane() as u32);
+    let (lane_levels, run_levels) = (warp::SIZE.ilog2(), best.len().ilog2());
+    #[unroll]
+    for level in 0..lane_levels + run_levels {
+        if level < levels {
+            let partner = 1 << (level % lane_levels);
+            if level < run_levels {
+                // Two lanes trade runs as they join them, which halves the runs that each has.
+                #[unroll]
+                for run in 0..best.len() >> (level + 1) {
+                    let (even, odd) = (best[2 * run], best[2 * run + 1]);
+                    let (kept, given) = select(lane & partner == 0, (even, odd), (odd, even));
+                    best[run] = greater(kept, warp::shuffle_xor(given, partner as usize));
+                }
+            } else {
+                best[0] = greater(best[0], warp::shuffle_xor(best[0], partner as usize));
             }
         }
     }
+    // The low bits of a lane's index now name its runs, and lanes that differ in the next hold the same.
+    let (trades, joined) = (levels.min(run_levels), lane & ((1 << levels) - 1));
+    let own = ((joined << lane_levels) + lane - joined) * width as u32;
+    let is_first = (joined >> trades == 0) & (own & ((1 << shift) - 1) == 0);
     #[unroll]
-    for level in 0..lane_levels {
-        if level < levels {
-            #[unroll]
-            for run in 0..best.len() {
-                best[run] = greater(best[run], warp::shuffle_xor(best[run], 1 << level));
-            }
+    for run in 0..best.len() {
+        if run as u32 >= best.len() as u32 >> trades {
+            return;
+        }
+        let inside = own + (((run * warp::SIZE * width) as u32) << trades);
+        if is_first & (inside < len) {
+            // SAFETY: the caller's promise.
+            unsafe { out.write((inside >> shift) as usize, best[run]) };
         }
     }
 }

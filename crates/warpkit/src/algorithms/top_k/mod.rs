@@ -11,6 +11,7 @@ mod line;
 mod maxima;
 mod outlet;
 mod pivots;
+mod row;
 mod rule;
 mod scope;
 mod short;

@@ -44,6 +44,12 @@ impl<K> Outlet<K> {
             ranked: false,
         }
     }
+
+    /// Whether `k` winners of each of `rows` go straight to the sink, end to end, and fit.
+    pub fn is_plain(&self, rows: usize, k: usize) -> bool {
+        let is_direct = self.unsorted.len == 0 && self.starts.len == 0;
+        is_direct && self.pitch == k && rows.saturating_mul(k) <= self.room.capacity
+    }
 }
 
 /// The part of an outlet that is one row's.
@@ -52,16 +58,18 @@ pub(super) struct Podium<K> {
     outlet: Outlet<K>,
     row: usize,
     start: usize,
+    /// A constant, for a kernel.
+    is_plain: bool,
 }
 
 #[device]
 impl<K: Sink<Option<Winner>>> Outlet<K> {
     /// # Safety
-    /// `row` is below the number of rows.
+    /// `row` is below the number of rows, and the outlet [is plain](Self::is_plain) if that is claimed.
     #[inline(always)]
-    pub unsafe fn podium(self, row: usize) -> Podium<K> {
+    pub unsafe fn podium(self, row: usize, is_plain: bool) -> Podium<K> {
         let mut start = row.wrapping_mul(self.pitch);
-        if self.starts.len > 0 {
+        if !is_plain && self.starts.len > 0 {
             // SAFETY: the caller's promise.
             start = unsafe { self.starts.start.read(row) };
         }
@@ -69,6 +77,7 @@ impl<K: Sink<Option<Winner>>> Outlet<K> {
             outlet: self,
             row,
             start,
+            is_plain,
         }
     }
 }
@@ -76,14 +85,14 @@ impl<K: Sink<Option<Winner>>> Outlet<K> {
 #[device]
 impl<K: Sink<Option<Winner>>> Podium<K> {
     /// # Safety
-    /// The winner lies in the input.
+    /// The winner lies in the input, and the place is below the pitch.
     #[inline(always)]
     pub unsafe fn put(self, place: usize, winner: Option<Winner>) {
         let (outlet, at) = (self.outlet, self.start.wrapping_add(place));
-        if at < outlet.room.capacity {
+        if self.is_plain || at < outlet.room.capacity {
             // SAFETY: the room is that of the scratch if there is any, and otherwise of the sink.
             unsafe {
-                if outlet.unsorted.len > 0 {
+                if !self.is_plain && outlet.unsorted.len > 0 {
                     outlet.unsorted.start.write(at, (self.row, winner));
                 } else {
                     outlet.sink.put(at, winner);

@@ -4,18 +4,16 @@
 //! are still in doubt. Slots break ties, so the rounds are about `2 ln n` whatever the keys are.
 
 use super::{
-    contest::{Contest, Row, Shape, warp_start},
+    contest::{Method, Shape},
     finalists::Finalists,
-    outlet::Winner,
+    outlet::{Podium, Winner},
+    row::{Row, warp_start},
     rule::Order,
     tally::{Tally, publish},
 };
 use crate::{
-    Value,
-    algorithms::segments::places::Places,
-    block, cluster, device,
+    Value, block, cluster, device,
     iter::{Feed, Sink},
-    kernel,
     lang::{hardware::shared_ptr, raw::*},
     op,
     warp::{self, WARP},
@@ -35,49 +33,51 @@ struct Poll {
 
 const NO_TICKET: u64 = u64::MAX;
 
-/// A cluster takes each row.
-#[kernel]
-pub(super) fn select_by_pivots<F: Feed, P: Places, K: Sink<Option<Winner>>>(
-    contest: Contest<F, P, K>,
-    order: impl Order<F::Element>,
-    #[constant] shape: Shape,
-    #[constant] ranked: bool,
-) {
-    let (mut turn, end, step) = contest.turns(shape);
-    let finalists = Finalists::new(shape.finalists);
-    while turn < end {
-        cluster::sync();
-        // SAFETY: it is one of the turns.
-        let (row, podium) = unsafe { contest.open(turn, shape) };
-        turn += step;
-        if row.winners == 0 {
-            continue;
-        }
-        // SAFETY: all threads of the cluster take the same path, which began with a barrier. The
-        // finalists have room for the winners.
+#[derive(Clone, Copy, Value)]
+pub(super) struct ByPivots<O>(pub O);
+
+#[device]
+impl<T: Value, O: Order<T>> Method<T> for ByPivots<O> {
+    unsafe fn settle<F: Feed<Element = T>, K: Sink<Option<Winner>>>(
+        self,
+        arrival: cluster::Arrival,
+        (row, podium): (Row<F>, Podium<K>),
+        shape: Shape,
+    ) {
+        let (order, finalists) = (self.0, Finalists::new(shape.finalists.max(1)));
+        cluster::wait(arrival);
+        // SAFETY: all threads of the cluster take the same path. The finalists have room for the winners.
         unsafe {
             let last = last_winner(row, order, shape);
-            let pivot = (row.key(payload(last)), payload(last));
+            let slot = last.unwrap_or(row.from);
+            let pivot = (row.key(slot), slot);
             let place = op!(|(place, slot): (u32, u32)| if shape.finalists == 0 {
                 row.award(podium, place, slot)
             } else {
                 finalists.enter(place, slot)
             });
             // With no last winner, all items tie.
-            let mut tally = Tally::new(select(last.is_some(), 0, row.winners));
+            let mut tally = Tally::new(row.winners);
             for tile in 0..row.tiles() {
                 let ((keys, held), mut wins) = (row.load(tile), 0);
                 #[unroll]
                 for at in 0..keys.len() {
-                    let entry = (keys[at], slot_of(tile, at, shape));
-                    wins |= select(leads(entry, pivot, order), 1 << at, 0);
+                    if held & 1 << at != 0 {
+                        let entry = (keys[at], slot_of(tile, at, shape));
+                        wins |= select(leads(entry, pivot, order), 1 << at, 0);
+                    }
                 }
-                let standings = select(last.is_some(), (wins & held, 0), (0, held));
-                tally.add((tile, shape.tile), standings, row.winners, place);
+                let standings = select(last.is_some(), (wins, 0), (0, held));
+                tally.add(
+                    (tile, shape.form.tile),
+                    standings,
+                    (row.winners, false),
+                    place,
+                );
             }
             if shape.finalists > 0 {
-                let score = op!(|key: F::Element| key);
-                finalists.award(row.winners, (row, podium), (score, order), ranked);
+                let (count, score) = (tally.places().min(row.winners), op!(|key: T| key));
+                finalists.award(count, (row, podium), (score, order), shape.is_ranked);
             }
         }
     }
@@ -86,9 +86,9 @@ pub(super) fn select_by_pivots<F: Feed, P: Places, K: Sink<Option<Winner>>>(
 /// The slot of this thread's item `at`.
 #[device]
 fn slot_of(tile: u32, at: usize, shape: Shape) -> u32 {
-    let width = shape.tile.width;
+    let width = shape.form.tile.width;
     let inside = (at / width * warp::SIZE + warp::lane()) * width + at % width;
-    warp_start(tile, shape.tile) + inside as u32
+    warp_start(tile, shape.form.tile) + inside as u32
 }
 
 #[device]
@@ -118,7 +118,8 @@ unsafe fn last_winner<F: Feed>(
     let (mut high, mut low) = (None::<(F::Element, u32)>, None::<(F::Element, u32)>);
     let (mut doubtful, mut round) = (u32::MAX, 0);
     while row.winners < row.to - row.from {
-        let pivot = (row.key(slot), slot);
+        // SAFETY: a ticket is drawn only for an item.
+        let pivot = (unsafe { row.key(slot) }, slot);
         let mut poll = Poll {
             leading: 0,
             doubtful: 0,
@@ -129,17 +130,18 @@ unsafe fn last_winner<F: Feed>(
             let (keys, held) = row.load(tile);
             #[unroll]
             for at in 0..keys.len() {
-                let (entry, exists) = ((keys[at], slot_of(tile, at, shape)), held & 1 << at != 0);
+                if held & 1 << at == 0 {
+                    continue;
+                }
+                let entry = (keys[at], slot_of(tile, at, shape));
                 let is_leading = leads(entry, pivot, order);
-                let edge = select(is_leading, high, low);
-                let (other, is_open) = (payload(edge), edge.is_none());
-                let mut in_doubt = exists & (entry.1 != slot);
-                if in_doubt & !is_open {
-                    in_doubt = (entry.1 != other.1) & (order.beats(entry, other) != is_leading);
+                let mut in_doubt = entry.1 != slot;
+                if let Some(edge) = select(is_leading, high, low) {
+                    in_doubt &= (entry.1 != edge.1) & (order.beats(entry, edge) != is_leading);
                 }
                 let drawn = select(in_doubt, ticket(entry.1), NO_TICKET);
                 poll = poll.and(Poll {
-                    leading: (exists & is_leading) as u32,
+                    leading: is_leading as u32,
                     doubtful: in_doubt as u32,
                     above: select(is_leading, drawn, NO_TICKET),
                     below: select(is_leading, NO_TICKET, drawn),

@@ -22,8 +22,8 @@ pub struct Outline {
     pub(super) total: usize,
     /// Whether all rows are equally long.
     pub(super) is_even: bool,
-    /// Each row starts on a multiple of this.
-    pub(super) pitch: usize,
+    /// How far apart they start, unless their items are strided or the host does not know them all.
+    pub(super) pitch: Option<usize>,
 }
 
 #[doc(hidden)]
@@ -52,7 +52,7 @@ impl Scope for Whole {
             longest: input,
             total: input.bound,
             is_even: true,
-            pitch: 0,
+            pitch: input.exact.then_some(0),
         })
     }
 
@@ -95,7 +95,7 @@ impl<S: Segmentation> Scope for EachSegment<S> {
             },
             total,
             is_even: grid.is_some(),
-            pitch: grid.map_or(1, |it| if it.count > 1 { it.pitch } else { 0 }),
+            pitch: (grid.filter(|_| input.exact && !S::Places::STRIDED)).map(|it| it.pitch),
         })
     }
 

@@ -64,7 +64,7 @@ pub(super) fn select_in_lanes<F: Feed, P: Places, O: Order<F::Element>, K: Sink<
         return;
     }
     // SAFETY: the row is one of them.
-    let (place, podium) = unsafe { (places.place(row), outlet.podium(row)) };
+    let (place, podium) = unsafe { (places.place(row), outlet.podium(row, false)) };
     let kept = place.len.min(k);
     podium.close(kept, rows, (lane, lanes));
     if kept == 0 {

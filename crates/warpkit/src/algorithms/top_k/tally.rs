@@ -1,6 +1,6 @@
 //! Giving the items that make a cut their places, in the order of the input.
 
-use super::contest::{low_bits, warp_start};
+use super::row::{cluster_warp, low_bits, warp_start};
 use crate::{
     Unary, Value, block, cluster, device,
     iter::TileShape,
@@ -18,10 +18,10 @@ use crate::{
 pub(super) unsafe fn publish<T: Value>(to: Ptr<T>, value: T, lanes: Group) {
     #[unroll]
     for first in (0..cluster::block_count()).step_by(lanes.size()) {
-        let block = first + lanes.lane();
-        if block < cluster::block_count() {
+        let block = (first + lanes.lane()) as u32;
+        if block < cluster::block_count() as u32 {
             // SAFETY: the caller's promise.
-            unsafe { in_block(to, block as u32).write(0, value) };
+            unsafe { in_block(to, block).write(0, value) };
         }
     }
 }
@@ -51,7 +51,8 @@ impl Tally {
     }
 
     /// Takes a bit for each of this thread's items in the next tile, and calls `op` with the place and
-    /// the slot of those that get a place below `end`.
+    /// the slot of those that get a place below `end`. If the constant `are_many` holds, a warp shares
+    /// those calls evenly among its lanes, with consecutive places in consecutive ones.
     ///
     /// # Safety
     /// All threads of the cluster call it, and it holds a barrier. There is another before tile zero.
@@ -59,15 +60,39 @@ impl Tally {
         &mut self,
         (tile, shape): (u32, TileShape),
         (wins, ties): (u32, u32),
-        end: u32,
+        (end, are_many): (u32, bool),
         op: impl Unary<(u32, u32), Output = ()>,
     ) {
         // SAFETY: the caller's promise.
         let (mut chosen, mut place) = unsafe { self.choose(tile, shape, wins, ties) };
-        let first = warp_start(tile, shape) + (warp::lane() * shape.rows * shape.width) as u32;
-        while (chosen != 0) & (place < end) {
-            op((place, first + chosen.trailing_zeros()));
-            (chosen, place) = (chosen & (chosen - 1), place + 1);
+        let (start, lane) = (warp_start(tile, shape), warp::lane() as u32);
+        let own = lane * (shape.rows * shape.width) as u32;
+        if !are_many {
+            while (chosen != 0) & (place < end) {
+                op((place, start + own + chosen.trailing_zeros()));
+                (chosen, place) = (chosen & (chosen - 1), place + 1);
+            }
+            return;
+        }
+        let staged = shared_ptr::<u16>(shape.items()).add(warp::index() * shape.warp_items());
+        let first = warp::shuffle(place, 0);
+        // SAFETY: there is room for each of the warp's slots.
+        unsafe {
+            while chosen != 0 {
+                staged.write(
+                    (place - first) as usize,
+                    (own + chosen.trailing_zeros()) as u16,
+                );
+                (chosen, place) = (chosen & (chosen - 1), place + 1);
+            }
+            warp::sync();
+            let last = warp::shuffle(place, warp::SIZE - 1).min(end);
+            place = first + lane;
+            while place < last {
+                op((place, start + staged.read((place - first) as usize) as u32));
+                place += warp::SIZE as u32;
+            }
+            warp::sync();
         }
     }
 
@@ -133,23 +158,20 @@ unsafe fn across_warps(total: u32, tile: u32) -> ((u32, u32), (u32, u32)) {
     }
     // A block can be one tile ahead of another.
     let totals = shared_ptr::<u32>(2 * warps).add(tile as usize % 2 * warps);
-    let (own, theirs) = (
-        cluster::thread_index() / warp::SIZE,
-        registers(0, warps.div_ceil(warp::SIZE)),
-    );
-    let first = warp::lane() * theirs.len();
+    let (own, theirs) = (cluster_warp(), registers(0, warps.div_ceil(warp::SIZE)));
+    let first = (warp::lane() * theirs.len()) as u32;
     // SAFETY: there is a slot for each warp, and the caller's promise.
     unsafe {
-        publish(totals.add(own), total, WARP);
+        publish(totals.add(own as usize), total, WARP);
         cluster::sync();
-        if first < warps {
-            totals.read_run(first, theirs, theirs.len() > 1);
+        if (warps >= warp::SIZE) | (first < warps as u32) {
+            totals.read_run(first as usize, theirs, theirs.len() > 1);
         }
     }
     let (mut earlier, mut all) = (0, 0);
     #[unroll]
     for at in 0..theirs.len() {
-        earlier += select(first + at < own, theirs[at], 0);
+        earlier += select(first + (at as u32) < own, theirs[at], 0);
         all += theirs[at];
     }
     (sum_halves(earlier), sum_halves(all))
