@@ -12,6 +12,8 @@ use std::{ffi::c_void, ptr};
 
 /// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`.
 const START_EARLY: u32 = 6;
+/// The first driver that can record that in a graph: CUDA 12.3.
+const EARLY_IN_GRAPHS: i32 = 12_030;
 
 /// `CUlaunchConfig`.
 #[repr(C)]
@@ -53,8 +55,6 @@ impl LaunchConfig {
 }
 
 impl Driver {
-    /// A captured kernel never starts early, since drivers before CUDA 12.3 cannot record that.
-    ///
     /// # Safety
     /// The kernel was traced for these slots.
     #[inline]
@@ -73,9 +73,10 @@ impl Driver {
             shared_bytes,
             starts_early,
         } = function;
+        let starts_early = starts_early && (!is_captured || self.version >= EARLY_IN_GRAPHS);
         // SAFETY: the caller's promise; and the driver copies all that it is given before it returns.
         unsafe {
-            let Some(launch_ex) = self.launch_ex.filter(|_| starts_early && !is_captured) else {
+            let Some(launch_ex) = self.launch_ex.filter(|_| starts_early) else {
                 return driver!(cuLaunchKernel(
                     handle,
                     blocks,
