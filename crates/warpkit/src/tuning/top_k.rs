@@ -2,6 +2,9 @@
 
 use super::{BySize, TilePolicy};
 
+/// The maxima of smaller groups would add much to the one read of the input.
+const LEAST_HELD_GROUP: usize = 64;
+
 /// Its sizes are powers of two.
 #[derive(Clone, Copy, Debug)]
 pub struct TopKPolicy {
@@ -37,7 +40,7 @@ impl TopKPolicy {
         most_items: 32,
         usual_items: [8, 16],
         crowd: 8,
-        alone_slots: 8 << 10,
+        alone_slots: 16 << 10,
         cluster_blocks: 8,
         resident_threads: 2048,
         register_threads: 0,
@@ -71,11 +74,19 @@ impl TopKPolicy {
     }
 
     /// The size of groups that leaves about as many maxima as items in the best `k` of them, if
-    /// those are much fewer than `slots`. It is whole runs of `width`.
-    pub(crate) fn group_size(&self, slots: usize, k: usize, width: usize) -> Option<usize> {
+    /// those are much fewer than `slots`. It is whole runs of `width`, and is smaller if a team then
+    /// `holds` those items.
+    pub(crate) fn group_size(
+        &self,
+        slots: usize,
+        k: usize,
+        width: usize,
+        holds: usize,
+    ) -> Option<usize> {
         let ratio = slots.checked_div(k)?;
         let size = ((ratio / 2).isqrt() + 1).next_power_of_two();
-        let size = size.min(self.most_group_items).max(width);
+        let held = 1 << (holds / k).max(LEAST_HELD_GROUP).ilog2();
+        let size = size.min(held).min(self.most_group_items).max(width);
         (size >= 4 && ratio >= 4 * size).then_some(size)
     }
 

@@ -38,7 +38,12 @@ fn hard_scores_in_a_cluster_and_by_groups() -> Result<()> {
         .filter(|it| it.tiny || it.long() > 35_003)
     {
         for kind in 0..KINDS {
-            for (len, k) in [(1000, 20), (1000, 200), (setup.long(), 20)] {
+            for (len, k) in [
+                (1000, 20),
+                (1000, 200),
+                (setup.long(), 20),
+                (setup.long(), 100),
+            ] {
                 check(&setup, &scores(kind, len), usize::from(kind == 4), k)?;
             }
         }
@@ -80,6 +85,30 @@ fn ties_and_nans_go_to_the_lowest_index() -> Result<()> {
         assert_eq!(
             indices(&[-0.0, 0.0, f32::INFINITY, -f32::NAN], 3)?,
             [3, 2, 0]
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn every_16_bit_float_in_both_directions() -> Result<()> {
+    let (bf, half): (Vec<_>, Vec<_>) = (0..=u16::MAX)
+        .map(|bits| (bf16::from_bits(bits), f16::from_bits(bits)))
+        .unzip();
+    // The cuts fall among the NaNs, just past them, between the zeros and just short of the end.
+    for k in [100, 256, 2050, 31_745, 32_895, 65_535] {
+        let device = devices().pop().unwrap();
+        let got = device.upload(&bf)?.iter().select_top::<u32>(k).collect()?;
+        assert_same(&got.to_vec()?, &reference(&bf, k)[1], k);
+        let got = device
+            .upload(&half)?
+            .iter()
+            .select_top_by_key::<u32, _>(k, op!(|v: f16| Reverse(v)))
+            .collect()?;
+        assert_same(
+            &got.to_vec()?,
+            &reference_by(&half, k, |a, b| b.compare(a))[1],
+            k,
         );
     }
     Ok(())

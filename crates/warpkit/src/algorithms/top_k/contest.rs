@@ -9,7 +9,9 @@ use super::{
 use crate::{
     Value,
     algorithms::segments::places::Places,
-    cluster, device, grid,
+    cluster, device,
+    device::Job,
+    grid,
     iter::{Feed, Sink},
     kernel,
     lang::Argument,
@@ -49,6 +51,23 @@ pub(super) struct Contest<F, P, K> {
     pub shortlist: Span<u32>,
     /// A number of rows, and then those rows.
     pub queue: Span<usize>,
+}
+
+impl<F, P, K> Contest<F, P, K> {
+    /// Among all the items of all the rows.
+    pub fn new(job: &Job, lines: Lines<F, P>, k: usize, outlet: Outlet<K>) -> Self {
+        Self {
+            lines,
+            outlet,
+            k,
+            grouping: Grouping {
+                least_shift: 0,
+                most_groups: 0,
+            },
+            shortlist: Span::empty(job.stream()),
+            queue: Span::empty(job.stream()),
+        }
+    }
 }
 
 /// A way to find a row's winners.

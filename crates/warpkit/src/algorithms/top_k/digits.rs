@@ -1,4 +1,4 @@
-//! Selection among keys of up to 8 bytes, which become words that are less for a better key.
+//! Selection among keys of up to 8 bytes, as [words](super::word).
 //!
 //! For a small `k`, a [bound](super::bound) leaves a few finalists to rank. Otherwise, or if it leaves
 //! too many, the cut is found digit by digit, in a number of rounds that the width of a key limits.
@@ -12,13 +12,12 @@ use super::{
     row::{Row, low_bits},
     rule::Natural,
     tally::Tally,
+    word::{Word, word_bits, word_of},
 };
 use crate::{
-    Number, Unary, Value,
-    algorithms::sort::key_bits,
-    cluster, device,
+    Unary, Value, cluster, device,
     iter::{Feed, Sink},
-    lang::{Argument, order::greatest_key, raw::*},
+    lang::{order::greatest_key, raw::*},
     op,
 };
 use std::cmp::Reverse;
@@ -26,44 +25,6 @@ use std::cmp::Reverse;
 /// Past this many finalists for each winner, and some more, digits are quicker than ranking them.
 const MOST_FINALISTS_PER_WINNER: u32 = 4;
 const SPARE_FINALISTS: u32 = 16;
-
-#[device]
-pub(super) trait Word: Number + Argument {
-    /// The low bits of `wide`.
-    fn narrowed(wide: u64) -> Self;
-
-    /// Its distance above `least`, which wraps, shifted down. It saturates at 32 bits.
-    fn bin(self, least: u64, shift: u32) -> u32;
-}
-
-#[device]
-impl Word for u32 {
-    fn narrowed(wide: u64) -> Self {
-        wide as u32
-    }
-
-    fn bin(self, least: u64, shift: u32) -> u32 {
-        self.wrapping_sub(least as u32) >> shift
-    }
-}
-
-#[device]
-impl Word for u64 {
-    fn narrowed(wide: u64) -> Self {
-        wide
-    }
-
-    fn bin(self, least: u64, shift: u32) -> u32 {
-        (self.wrapping_sub(least) >> shift).min(u32::MAX as u64) as u32
-    }
-}
-
-#[device]
-fn word_of<K: Value, W: Word>(key: K) -> W {
-    let all =
-        const { u64::MAX.unbounded_shr(u64::BITS.saturating_sub(8 * K::__FACTS.key_bytes as u32)) };
-    W::narrowed(key_bits(key) as u64 ^ all)
-}
 
 /// The words below `last` win, and so do the first `tie_places` that equal it.
 #[derive(Clone, Copy, Value)]
@@ -179,7 +140,7 @@ impl<F: Feed, W: Word> Words<F, W> {
     unsafe fn exact_cut(self) -> Cut<W> {
         // SAFETY: the caller's promise.
         let histogram = unsafe { Histogram::new() };
-        let (mut least, mut shift) = (0, const { 8 * F::Element::__FACTS.key_bytes as u32 });
+        let (mut least, mut shift) = (0, word_bits::<F::Element>());
         let (mut wanted, mut round) = (self.row.winners, 0);
         loop {
             // Words outside the last round's bin wrap or fall past its parts, and so after the cut.

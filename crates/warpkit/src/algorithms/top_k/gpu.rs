@@ -48,7 +48,7 @@ pub(super) fn enqueue<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<W
     (k, outline): (usize, Outline),
     outlet: Outlet<K>,
 ) -> Result<()> {
-    let (policy, rows, is_even) = (job.tuning().top_k, outline.rows.bound, outline.is_even);
+    let (rows, is_even) = (outline.rows.bound, outline.is_even);
     let len = match is_even {
         true => outline.longest.bound,
         false => outline.total.div_ceil(rows.max(1)),
@@ -56,59 +56,72 @@ pub(super) fn enqueue<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<W
     let matrix = Matrix {
         count: rows,
         len,
-        pitch: outline.pitch.filter(|_| rows > 1).unwrap_or(0),
+        pitch: outline.pitch,
     };
-    let lines = Lines {
-        keys,
-        places,
-        matrix,
-    };
-    let is_known = outline.pitch.is_some() && outlet.is_plain(rows, k);
-    let (form, width) = (form(lines, is_known), F::READS.run_width());
-    let slots = len + if form.has_heads { width - 1 } else { 0 };
+    let is_known = outline.is_known && outlet.is_plain(rows, k);
+    let mut contest = Contest::new(
+        job,
+        Lines {
+            keys,
+            places,
+            matrix,
+        },
+        k,
+        outlet,
+    );
     let mut load = Load {
         rows,
-        slots,
+        slots: len,
         is_even,
         is_known,
     };
-    let mut contest = Contest {
-        lines,
-        outlet,
-        k,
-        grouping: Grouping {
-            least_shift: 0,
-            most_groups: 0,
-        },
-        shortlist: Span::empty(job.stream()),
-        queue: Span::empty(job.stream()),
-    };
-
-    let is_resident = is_even && team::<F, O>(job, load, most_blocks(job, rows)).slots() >= slots;
-    if let Some(size) = policy.group_size(slots, k, width)
-        && !is_resident
-        && rows > 0
-        && len > policy.least_grouped
-    {
-        // Uneven rows of up to twice the mean length get groups of this size.
-        let groups = slots.div_ceil(size) * if is_even { 1 } else { 2 };
-        contest.grouping = Grouping {
-            least_shift: size.ilog2(),
-            most_groups: groups.next_multiple_of(Footprint::MOST_RUN_WIDTH),
-        };
-        contest.shortlist = shortlist(job, (lines, form), order, (k, contest.grouping), load)?;
-        load.slots = k * size;
-    } else if !is_even || len <= warp::SIZE || k == 0 || rows == 0 {
+    let is_trivial = rows == 0 || k == 0 || len <= warp::SIZE;
+    if is_trivial || !(narrow(job, &mut contest, order, &mut load)? || is_even) {
         return by_length(job, contest, order, (len, outline));
     }
     select(job, contest, order, load)
+}
+
+/// Enqueues the search for each row's best groups if that pays, and says whether it does. Either
+/// way, it changes a load of items to that of the slots.
+fn narrow<F: Feed, P: Places, O: Order<F::Element>, K>(
+    job: &mut Job,
+    contest: &mut Contest<F, P, K>,
+    order: O,
+    load: &mut Load,
+) -> Result<bool> {
+    let (policy, form, k) = (
+        job.tuning().top_k,
+        form(contest.lines, load.is_known),
+        contest.k,
+    );
+    let is_long = load.slots > policy.least_grouped;
+    if form.has_heads {
+        load.slots += form.tile.width - 1;
+    }
+    let held = team::<F, O>(job, *load, most_blocks(job, load.rows)).slots();
+    let size = policy.group_size(load.slots, k, form.tile.width, held);
+    let Some(size) = size.filter(|_| is_long && !(load.is_even && load.slots <= held)) else {
+        return Ok(false);
+    };
+    // Uneven rows of up to twice the mean length get groups of this size.
+    let groups = load.slots.div_ceil(size) * if load.is_even { 1 } else { 2 };
+    contest.grouping = Grouping {
+        least_shift: size.ilog2(),
+        most_groups: groups.next_multiple_of(Footprint::MOST_RUN_WIDTH),
+    };
+    let (maxima, among) =
+        enqueue_maxima(job, (contest.lines, form), order, contest.grouping, *load)?;
+    contest.shortlist = shortlist(job, maxima, order, k, among)?;
+    load.slots = k * size;
+    Ok(true)
 }
 
 /// With a tile of one run in one warp.
 fn form<F: Feed, P: Places>(lines: Lines<F, P>, is_known: bool) -> Form {
     let (width, aligned) = (F::READS.run_width(), is_aligned(lines.keys) && !P::STRIDED);
     let may_split = |items: usize| width > 1 && !(is_known && items.is_multiple_of(width));
-    let has_heads = aligned && may_split(lines.matrix.pitch);
+    let has_heads = aligned && !lines.matrix.pitch.is_multiple_of(width);
     Form {
         tile: TileShape {
             threads: warp::SIZE,
@@ -123,67 +136,70 @@ fn form<F: Feed, P: Places>(lines: Lines<F, P>, is_known: bool) -> Form {
     }
 }
 
-/// Enqueues the search for each row's best `k` groups.
-fn shortlist<F: Feed, P: Places, O: Order<F::Element>>(
+type MaximaLines<K> = Lines<Iter<'static, K>, Maxima>;
+
+/// Gives the rows of maxima, and their load.
+fn enqueue_maxima<F: Feed, P: Places>(
     job: &mut Job,
     (lines, mut form): (Lines<F, P>, Form),
-    order: O,
-    (k, grouping): (usize, Grouping),
+    order: impl Order<F::Element>,
+    grouping: Grouping,
     load: Load,
-) -> Result<Span<u32>> {
-    let (maxima, listed) = (
-        job.span(load.rows * grouping.most_groups)?,
-        job.span(load.rows * k)?,
-    );
+) -> Result<(MaximaLines<F::Element>, Load)> {
+    // A head can give a row one group more than another.
+    let (is_known, pitch) = (load.is_known && !form.has_heads, grouping.most_groups);
+    let maxima = job.span(load.rows * pitch)?;
+    let lens = if is_known {
+        Span::empty(job.stream())
+    } else {
+        job.span(load.rows)?
+    };
+
     let policy = job.tuning().top_k.maxima;
     let fit = policy.in_registers(usize::MAX, F::READS, F::Element::LAYOUT.size());
     form.tile = TileShape::new(fit, form.tile.aligned);
     let size = 1 << grouping.least_shift;
-    let row_blocks = load
+    let blocks = load
         .slots
         .div_ceil(form.tile.warp_items().max(size) * fit.threads / warp::SIZE);
-    let divisor =
-        Divisor::new(row_blocks.clamp(1, u32::MAX as usize) as u32).expect("it is not zero");
-    let launch = group_maxima(lines, order, (grouping, divisor), maxima, form);
-    start(
-        launch.blocks(load.rows * row_blocks).threads(fit.threads),
-        job,
-    )?;
+    let row_blocks = Divisor::new(blocks.min(u32::MAX as usize) as u32).expect("a row has an item");
+    let launch = group_maxima(lines, order, (grouping, row_blocks), (maxima, lens), form);
+    start(launch.blocks(load.rows * blocks).threads(fit.threads), job)?;
 
-    let (places, groups) = (lines.places, load.slots.div_ceil(size));
-    let room = Room::exactly(listed.len, job.stream());
-    let among_maxima = Contest {
-        lines: Lines {
-            keys: Iter::new(maxima.recast()),
-            places: Maxima {
-                places,
-                grouping,
-                form,
-            },
-            matrix: Matrix {
-                count: load.rows,
-                len: groups,
-                pitch: grouping.most_groups,
-            },
-        },
-        outlet: Outlet::new(job, indices_to(listed), room, k),
-        k,
-        grouping,
-        shortlist: Span::empty(job.stream()),
-        queue: Span::empty(job.stream()),
+    let (count, len, lens) = (load.rows, load.slots.div_ceil(size), lens.recast());
+    let lines = Lines {
+        keys: Iter::new(maxima.recast()),
+        places: Maxima { pitch, lens },
+        matrix: Matrix { count, len, pitch },
     };
-    // A head can give a row one group more than another.
-    let is_known = load.is_known && !form.has_heads;
-    select(
-        job,
-        among_maxima,
-        order,
+    Ok((
+        lines,
         Load {
-            slots: groups,
+            slots: len,
             is_known,
             ..load
         },
-    )?;
+    ))
+}
+
+/// Enqueues the selection of each row's best `k` maxima, and gives their indices.
+fn shortlist<K: Value>(
+    job: &mut Job,
+    maxima: MaximaLines<K>,
+    order: impl Order<K>,
+    k: usize,
+    mut load: Load,
+) -> Result<Span<u32>> {
+    let listed = job.span(load.rows * k)?;
+    let room = Room::exactly(listed.len, job.stream());
+    let mut contest = Contest::new(
+        job,
+        maxima,
+        k,
+        Outlet::new(job, indices_to(listed), room, k),
+    );
+    narrow(job, &mut contest, order, &mut load)?;
+    select(job, contest, order, load)?;
     Ok(listed.recast())
 }
 

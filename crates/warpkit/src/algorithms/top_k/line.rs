@@ -24,7 +24,7 @@ pub(super) struct Form {
     pub is_strided: bool,
 }
 
-/// Rows that the host knows.
+/// The rows, if the host knows them. Otherwise, each still starts on a multiple of the pitch.
 #[derive(Clone, Copy, Value)]
 pub(super) struct Matrix {
     pub count: usize,
@@ -59,7 +59,7 @@ impl<F: Feed, P: Places> Lines<F, P> {
             // SAFETY: the caller's promise.
             unsafe { self.places.place(row) }
         };
-        let head = form.head_of(place);
+        let head = select(form.has_heads, place.start & (form.tile.width - 1), 0);
         Line {
             keys: self.keys,
             base: place.start - head,
@@ -68,14 +68,6 @@ impl<F: Feed, P: Places> Lines<F, P> {
             end: head + place.len,
             form,
         }
-    }
-}
-
-#[device]
-impl Form {
-    /// The offset of the first item of a row.
-    pub fn head_of(self, place: Place) -> usize {
-        select(self.has_heads, place.start & (self.tile.width - 1), 0)
     }
 }
 

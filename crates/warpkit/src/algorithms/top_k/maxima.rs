@@ -15,7 +15,7 @@ use crate::{
     iter::{Feed, TileShape},
     kernel,
     lang::{Ptr, raw::*},
-    memory::SpanMut,
+    memory::{Span, SpanMut},
     num::Divisor,
     op, warp,
 };
@@ -41,27 +41,23 @@ impl Grouping {
     }
 }
 
-/// The rows of maxima.
+/// The rows of maxima, which start the most groups apart.
 #[derive(Clone, Copy, Value)]
-pub(super) struct Maxima<P> {
-    pub places: P,
-    pub grouping: Grouping,
-    /// That of the lines.
-    pub form: Form,
+pub(super) struct Maxima {
+    pub pitch: usize,
+    /// Each row's length, unless the host knows it.
+    pub lens: Span<usize>,
 }
 
 #[device]
-impl<P: Places> Places for Maxima<P> {
+impl Places for Maxima {
     fn count(self) -> usize {
-        self.places.count()
+        self.lens.len
     }
 
     unsafe fn place(self, row: usize) -> Place {
         // SAFETY: the caller's promise.
-        let place = unsafe { self.places.place(row) };
-        let head = self.form.head_of(place);
-        let end = select(place.len > 0, head + place.len, 0);
-        Place::run(row * self.grouping.most_groups, self.grouping.of(end).1)
+        Place::run(row * self.pitch, unsafe { self.lens.start.read(row) })
     }
 }
 
@@ -71,15 +67,28 @@ pub(super) fn group_maxima<F: Feed, P: Places>(
     lines: Lines<F, P>,
     order: impl Order<F::Element>,
     (grouping, row_blocks): (Grouping, Divisor<u32>),
-    maxima: SpanMut<F::Element>,
+    (maxima, lens): (SpanMut<F::Element>, SpanMut<usize>),
     #[constant] form: Form,
 ) {
     let (row, block) = row_blocks.div_rem(grid::block_index() as u32);
-    if row as usize >= lines.count(form) {
-        return;
-    }
-    // SAFETY: the row is one of them, and the host made the form.
-    let line = unsafe { lines.get(row as usize, form) };
+    let notes_len = (lens.len > 0) & (block == 0) & (block::thread_index() == 0);
+    // SAFETY: there is a length for each row of the grid, if any; and the host made the form.
+    let line = unsafe {
+        if !form.is_known && row as usize >= lines.count(form) {
+            if notes_len {
+                lens.start.write(row as usize, 0);
+            }
+            return;
+        }
+        let line = lines.get(row as usize, form);
+        if notes_len {
+            lens.start.write(
+                row as usize,
+                select(line.len() > 0, grouping.of(line.end).1, 0),
+            );
+        }
+        line
+    };
     if line.len() == 0 {
         return;
     }

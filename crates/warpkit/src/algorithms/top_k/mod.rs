@@ -17,6 +17,7 @@ mod scope;
 mod short;
 mod tally;
 mod top;
+mod word;
 
 pub use scope::{EachSegment, Whole};
 pub use top::Top;

@@ -22,8 +22,10 @@ pub struct Outline {
     pub(super) total: usize,
     /// Whether all rows are equally long.
     pub(super) is_even: bool,
-    /// How far apart they start, unless their items are strided or the host does not know them all.
-    pub(super) pitch: Option<usize>,
+    /// Whether the host knows where they all lie, and their items are consecutive.
+    pub(super) is_known: bool,
+    /// How far apart they then start. In any case, each starts on a multiple of it.
+    pub(super) pitch: usize,
 }
 
 #[doc(hidden)]
@@ -52,7 +54,8 @@ impl Scope for Whole {
             longest: input,
             total: input.bound,
             is_even: true,
-            pitch: input.exact.then_some(0),
+            is_known: input.exact,
+            pitch: 0,
         })
     }
 
@@ -95,7 +98,8 @@ impl<S: Segmentation> Scope for EachSegment<S> {
             },
             total,
             is_even: grid.is_some(),
-            pitch: (grid.filter(|_| input.exact && !S::Places::STRIDED)).map(|it| it.pitch),
+            is_known: grid.is_some() && input.exact && !S::Places::STRIDED,
+            pitch: grid.map_or(1, |it| if it.count > 1 { it.pitch } else { 0 }),
         })
     }
 
