@@ -11,6 +11,7 @@
 #include "ordered_problems.cuh"
 #include "problems.cuh"
 #include "sort_peer.cuh"
+#include "top_k_peer.cuh"
 
 void run_reductions(Suite& suite) {
     const auto sum = with_scratch([](auto& p, void* scratch, size_t& bytes) {
@@ -78,6 +79,7 @@ int main(int argc, char** argv) {
     run_sorts(suite);
     suite.run<SortBy>("sort_by_u32_2^28", 1 << 28, with_scratch(cub_merge_sort));
     run_histograms(suite);
+    run_top_k(suite);
     run_sort_sweep(suite);
     run_block_collectives(suite);
     suite.print_json(dotted_version(CUB_VERSION));

@@ -29,6 +29,12 @@ impl Exact for f32 {
     }
 }
 
+impl Exact for warpkit::bf16 {
+    fn is_exactly(self, other: Self) -> bool {
+        self.to_bits() == other.to_bits()
+    }
+}
+
 pub fn value<T: Exact>(what: &str, found: T, expected: T) -> Result<()> {
     ensure!(
         found.is_exactly(expected),

@@ -74,7 +74,6 @@ impl Timer {
 
     /// The median time of `call` within a replay of a graph of many, as in a step of decoding. The
     /// cache keeps what it can of the input.
-    #[allow(dead_code)]
     pub fn median_in_graph(&self, mut call: impl FnMut() -> Result<()>) -> Result<Duration> {
         // Compilation stays outside the capture.
         call()?;

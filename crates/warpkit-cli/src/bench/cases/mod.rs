@@ -11,6 +11,7 @@ mod reduce;
 mod scan;
 mod sort;
 mod sweep;
+mod top_k;
 
 pub use sweep::{SWEEP, SWEEP_PREFIX};
 
@@ -24,7 +25,7 @@ pub static COPY: Case = case("copy_u32_2^28", 1 << 28, memory::copy);
 
 /// Every case but the copy and the sweep.
 pub static CASES: LazyLock<Vec<Case>> =
-    LazyLock::new(|| [BASICS, sort::CASES, ordered::CASES, histogram::CASES].concat());
+    LazyLock::new(|| [BASICS, sort::CASES, ordered::CASES, histogram::CASES, top_k::CASES].concat());
 
 /// Cases with the same input are neighbours, so that it is made once.
 const BASICS: &[Case] = &[
@@ -66,6 +67,7 @@ type MeasureSort = fn(&mut Bench, usize, Spread) -> Result<Measurement>;
 enum Measure {
     Plain(fn(&mut Bench, usize) -> Result<Measurement>),
     Sort(MeasureSort, Spread),
+    TopK(top_k::Problem),
 }
 
 const fn case(
@@ -98,6 +100,7 @@ impl Case {
         match self.measure {
             Measure::Plain(measure) => measure(bench, len),
             Measure::Sort(measure, spread) => measure(bench, len, spread),
+            Measure::TopK(problem) => problem.measure(bench, len),
         }
     }
 }
@@ -146,7 +149,7 @@ mod tests {
     #[test]
     fn every_case_catches_a_wrong_output() {
         let mut bench = Bench::new(Device::cpu()).unwrap();
-        // A sort makes its own input, and its check has a test of its own.
+        // A sort or a top-k makes its own input, and its check has a test of its own.
         for case in CASES
             .iter()
             .filter(|case| matches!(case.measure, Measure::Plain(_)))
