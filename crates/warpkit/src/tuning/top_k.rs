@@ -19,6 +19,9 @@ pub struct TopKPolicy {
     /// A row of up to this many slots has one block.
     pub alone_slots: usize,
     pub cluster_blocks: usize,
+    /// Rows of more tiles than this for each block of a cluster are spread over about so many blocks.
+    pub most_cluster_tiles: usize,
+    pub spread_blocks: usize,
     /// The grid has at most this many threads for each multiprocessor.
     pub resident_threads: usize,
     /// Caps registers so that this many threads fit a multiprocessor.
@@ -42,6 +45,8 @@ impl TopKPolicy {
         crowd: 8,
         alone_slots: 16 << 10,
         cluster_blocks: 8,
+        most_cluster_tiles: 3,
+        spread_blocks: 512,
         resident_threads: 2048,
         register_threads: 0,
         most_ranked: 256,
@@ -59,6 +64,7 @@ impl TopKPolicy {
         crowd: 2,
         alone_slots: 256,
         cluster_blocks: 2,
+        spread_blocks: 16,
         resident_threads: 128,
         most_ranked: 64,
         least_grouped: 512,
@@ -88,6 +94,19 @@ impl TopKPolicy {
         let held = 1 << (holds / k).max(LEAST_HELD_GROUP).ilog2();
         let size = size.min(held).min(self.most_group_items).max(width);
         (size >= 4 && ratio >= 4 * size).then_some(size)
+    }
+
+    /// How many blocks share each of `rows` in place of this team, if that pays, or else one.
+    pub(crate) fn parts(&self, rows: usize, slots: usize, team: Team) -> usize {
+        let tiles = slots.div_ceil(team.threads * team.items);
+        let parts = (self.spread_blocks / rows).min(tiles).min(team.threads);
+        let is_worth = tiles > self.most_cluster_tiles * team.blocks && parts >= 4 * team.blocks;
+        // Unless the blocks of a cluster leave most multiprocessors idle, they are as quick.
+        if is_worth && 8 * rows * team.blocks <= self.spread_blocks {
+            1 << parts.ilog2()
+        } else {
+            1
+        }
     }
 
     /// The team for a row of `slots`.

@@ -43,6 +43,7 @@ fn hard_scores_in_a_cluster_and_by_groups() -> Result<()> {
                 (1000, 200),
                 (setup.long(), 20),
                 (setup.long(), 100),
+                (setup.long(), setup.long() / 3),
             ] {
                 check(&setup, &scores(kind, len), usize::from(kind == 4), k)?;
             }

@@ -24,8 +24,16 @@ use warpkit::Device;
 pub static COPY: Case = case("copy_u32_2^28", 1 << 28, memory::copy);
 
 /// Every case but the copy and the sweep.
-pub static CASES: LazyLock<Vec<Case>> =
-    LazyLock::new(|| [BASICS, sort::CASES, ordered::CASES, histogram::CASES, top_k::CASES].concat());
+pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+    [
+        BASICS,
+        sort::CASES,
+        ordered::CASES,
+        histogram::CASES,
+        top_k::CASES,
+    ]
+    .concat()
+});
 
 /// Cases with the same input are neighbours, so that it is made once.
 const BASICS: &[Case] = &[

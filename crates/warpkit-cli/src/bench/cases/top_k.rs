@@ -15,9 +15,24 @@ pub const CASES: &[Case] = &[
     flat("top_k50_f32_2^28", 50),
     flat("top_k2048_f32_2^28", 2048),
     rows("top_k8_f32_16384x256", 8, (16_384, 256), Scores::Normal),
-    rows("top_k8_f32_constant_16384x256", 8, (16_384, 256), Scores::Constant),
-    rows("top_k8_f32_sorted_16384x256", 8, (16_384, 256), Scores::Sorted),
-    rows("top_k8_f32_clustered_16384x256", 8, (16_384, 256), Scores::Clustered),
+    rows(
+        "top_k8_f32_constant_16384x256",
+        8,
+        (16_384, 256),
+        Scores::Constant,
+    ),
+    rows(
+        "top_k8_f32_sorted_16384x256",
+        8,
+        (16_384, 256),
+        Scores::Sorted,
+    ),
+    rows(
+        "top_k8_f32_clustered_16384x256",
+        8,
+        (16_384, 256),
+        Scores::Clustered,
+    ),
     logits("top_k50_f32_1x128256", 50, 1, Scores::Normal),
     logits("top_k50_f32_constant_1x128256", 50, 1, Scores::Constant),
     logits("top_k50_f32_sorted_1x128256", 50, 1, Scores::Sorted),
@@ -26,7 +41,12 @@ pub const CASES: &[Case] = &[
     logits("top_k2048_f32_1x128256", 2048, 1, Scores::Normal),
     logits("top_k2048_f32_constant_1x128256", 2048, 1, Scores::Constant),
     logits("top_k2048_f32_sorted_1x128256", 2048, 1, Scores::Sorted),
-    logits("top_k2048_f32_clustered_1x128256", 2048, 1, Scores::Clustered),
+    logits(
+        "top_k2048_f32_clustered_1x128256",
+        2048,
+        1,
+        Scores::Clustered,
+    ),
     logits("top_k2048_bf16_1x128256", 2048, 1, Scores::NormalBf16),
     logits("top_k50_f32_64x128256", 50, 64, Scores::Normal),
     logits("top_k50_f32_constant_64x128256", 50, 64, Scores::Constant),
@@ -64,13 +84,21 @@ enum Scores {
 const fn flat(name: &'static str, k: usize) -> Case {
     let (width, scores) = (None, Scores::Normal);
     let measure = Measure::TopK(Problem { k, width, scores });
-    Case { name, len: 1 << 28, measure }
+    Case {
+        name,
+        len: 1 << 28,
+        measure,
+    }
 }
 
 const fn rows(name: &'static str, k: usize, (count, len): (usize, usize), scores: Scores) -> Case {
     let width = Some(len);
     let measure = Measure::TopK(Problem { k, width, scores });
-    Case { name, len: count * len, measure }
+    Case {
+        name,
+        len: count * len,
+        measure,
+    }
 }
 
 const fn logits(name: &'static str, k: usize, count: usize, scores: Scores) -> Case {
@@ -89,9 +117,14 @@ impl Problem {
             Scores::Sorted => (at % width) as f32,
             Scores::Clustered => f32::from_bits(1f32.to_bits() + normal.to_bits() % 4096),
         };
-        let scores = input.host[..len / width * width].par_iter().enumerate().map(score);
+        let scores = input.host[..len / width * width]
+            .par_iter()
+            .enumerate()
+            .map(score);
         match self.scores {
-            Scores::NormalBf16 => measure_rows(bench, scores.map(bf16::from_f32).collect(), width, k),
+            Scores::NormalBf16 => {
+                measure_rows(bench, scores.map(bf16::from_f32).collect(), width, k)
+            }
             _ => measure_rows(bench, scores.collect(), width, k),
         }
     }
@@ -104,16 +137,30 @@ impl Score for bf16 {}
 fn measure_flat(bench: &Bench, (x, host): (&Buffer<f32>, &[f32]), k: usize) -> Result<Measurement> {
     let (mut indices, mut values) = (bench.device.zeros(k)?, bench.device.zeros(k)?);
     let (time, _) = bench.timer.median(|| match k <= MOST_SORTED {
-        true => x.iter().top_k::<u32>(k).collect_into((&mut indices, &mut values)),
-        false => x.iter().select_top::<u32>(k).collect_into((&mut indices, &mut values)),
+        true => x
+            .iter()
+            .top_k::<u32>(k)
+            .collect_into((&mut indices, &mut values)),
+        false => x
+            .iter()
+            .select_top::<u32>(k)
+            .collect_into((&mut indices, &mut values)),
     })?;
     let bytes = check_winners((&indices, &values), host, host.len(), k)?;
     Ok(Measurement { time, bytes })
 }
 
-fn measure_rows<T: Score>(bench: &Bench, scores: Vec<T>, width: usize, k: usize) -> Result<Measurement> {
+fn measure_rows<T: Score>(
+    bench: &Bench,
+    scores: Vec<T>,
+    width: usize,
+    k: usize,
+) -> Result<Measurement> {
     let (x, count) = (bench.device.upload(&scores)?, scores.len() / width);
-    let (mut indices, mut values) = (bench.device.zeros(count * k)?, bench.device.zeros(count * k)?);
+    let (mut indices, mut values) = (
+        bench.device.zeros(count * k)?,
+        bench.device.zeros(count * k)?,
+    );
     let rows = x.iter().by(&Segments::rows(count, width, width));
     let time = bench.timer.median_in_graph(|| {
         let out = (&mut indices, &mut values);

@@ -33,6 +33,8 @@ pub(super) struct Shape {
     pub is_queued: bool,
     /// Whether a cluster may have more than one row.
     pub has_turns: bool,
+    /// How many blocks [share](super::spread) a row without being a cluster. Above one, there are no turns.
+    pub parts: usize,
     /// Whether `k` is so small that the threads' maxima bound the winners closely.
     pub is_bounded: bool,
     /// The most items that one block ranks, or zero if the winners go out as they are found.
@@ -95,7 +97,7 @@ pub(super) fn select_in_clusters<F: Feed, P: Places, K: Sink<Option<Winner>>>(
         // SAFETY: a queue starts with its length.
         end = unsafe { contest.queue.start.read(0) };
     }
-    let mut turn = grid::block_index() / cluster::block_count();
+    let mut turn = grid::block_index() / (cluster::block_count() * shape.parts);
     // SAFETY: each turn is below the end, and the host made the shape.
     unsafe {
         if shape.has_turns {
@@ -129,7 +131,7 @@ impl<F: Feed, P: Places, K: Sink<Option<Winner>>> Contest<F, P, K> {
             let shortlist = self.shortlist.start.add(index * self.k);
             let row = Row::new(line, self.k, (self.grouping, shortlist), shape);
             let podium = self.outlet.podium(index, is_known);
-            if !shape.is_queued & !is_known {
+            if !shape.is_queued & !is_known & grid::block_index().is_multiple_of(shape.parts) {
                 let threads = (cluster::thread_index(), cluster::thread_count());
                 podium.close(
                     line.len().min(self.k),

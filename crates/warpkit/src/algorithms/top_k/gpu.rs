@@ -12,6 +12,7 @@ use super::{
     rule::Order,
     scope::Outline,
     short::{QUEUES, Queues, select_in_lanes},
+    spread::Spread,
 };
 use crate::{
     Error, Kernel, Launch, Result, Value,
@@ -255,7 +256,7 @@ fn by_length<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
 
 /// Enqueues the kernel in which a cluster, which may be one block or one warp, takes each row.
 fn select<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
-    job: &Job,
+    job: &mut Job,
     contest: Contest<F, P, K>,
     order: O,
     load: Load,
@@ -263,74 +264,85 @@ fn select<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
     if load.is_even {
         Error::within("items in a top-k of so many", load.slots, MOST_SLOTS)?;
     }
-    let (policy, is_queued) = (job.tuning().top_k, contest.queue.len > 0);
+    let (shape, team, teams) = plan::<F, P, O, K>(job, contest, load);
+    if const { !has_digits::<F, O>() } {
+        return start_teams(
+            select_in_clusters(contest, ByPivots(order), shape),
+            teams,
+            team,
+            job,
+        );
+    }
+    // A lone 16-bit float has the word of an `f32`, less its unused bits.
+    let bits = u8::BITS * F::Element::__FACTS.key_bytes as u32;
+    let bits = if F::Element::__FACTS.has_float {
+        bits.max(u32::BITS)
+    } else {
+        bits
+    };
+    for spread in Spread::new(job, (load.rows, shape.parts), team.threads, bits)?.steps() {
+        if const { has_digits::<F, O>() && F::Element::__FACTS.key_bytes > size_of::<u32>() } {
+            let method = ByDigits { word: 0u64, spread };
+            start_teams(select_in_clusters(contest, method, shape), teams, team, job)?;
+        } else if const { has_digits::<F, O>() } {
+            let method = ByDigits { word: 0u32, spread };
+            start_teams(select_in_clusters(contest, method, shape), teams, team, job)?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives the kernel's shape, its team, and the number of teams.
+fn plan<F: Feed, P: Places, O: Order<F::Element>, K>(
+    job: &Job,
+    contest: Contest<F, P, K>,
+    load: Load,
+) -> (Shape, Team, usize) {
+    let (policy, has_digits) = (job.tuning().top_k, has_digits::<F, O>());
+    let (is_queued, is_shortlisted) = (contest.queue.len > 0, contest.shortlist.len > 0);
     let most_blocks = match is_queued {
         true if load.slots <= policy.queue_limits[1] => 1,
         true => most_blocks(job, 1),
         false => most_blocks(job, load.rows),
     };
-    let (team, mut form) = (
-        team::<F, O>(job, load, most_blocks),
-        form(contest.lines, load.is_known),
+    let mut team = team::<F, O>(job, load, most_blocks);
+    let (groups, is_ranked) = (
+        group_count(team.blocks, team.threads),
+        contest.outlet.ranked,
     );
-    (form.tile.threads, form.tile.rows) = (team.threads, team.items / form.tile.width);
-    let at_once =
-        policy.resident_threads * job.stream().multiprocessors() / (team.blocks * team.threads);
-    let clusters = load.rows.min(at_once.max(1));
+    let is_bounded = has_digits && contest.k <= policy.most_ranked.min(groups) / 2;
+    let has_finalists = is_bounded || is_ranked;
+    let parts = match has_digits && !has_finalists && !is_queued {
+        true => policy.parts(load.rows, load.slots, team),
+        false => 1,
+    };
+    let at_once = policy.resident_threads * job.stream().multiprocessors();
+    let mut teams = load
+        .rows
+        .min((at_once / (team.blocks * team.threads)).max(1));
+    if parts > 1 {
+        (teams, team.blocks) = (load.rows * parts, 1);
+    }
 
-    let (is_shortlisted, is_ranked) = (contest.shortlist.len > 0, contest.outlet.ranked);
-    let most_bounded = policy
-        .most_ranked
-        .min(group_count(team.blocks, team.threads))
-        / 2;
-    let is_bounded = has_digits::<F, O>() && contest.k <= most_bounded;
-    let is_resident = has_digits::<F, O>() && load.is_even && load.slots <= team.slots();
-    let has_whole_groups = contest
-        .lines
-        .matrix
-        .len
-        .is_multiple_of(1 << contest.grouping.least_shift);
+    let mut form = form(contest.lines, load.is_known);
+    (form.tile.threads, form.tile.rows) = (team.threads, team.items / form.tile.width);
+    let is_resident = has_digits && load.is_even && load.slots <= team.slots();
+    let group = 1 << contest.grouping.least_shift;
+    let is_whole =
+        load.is_known && !form.has_tails && contest.lines.matrix.len.is_multiple_of(group);
     let shape = Shape {
         form,
         is_resident,
-        is_full: is_resident
-            && load.is_known
-            && !form.has_tails
-            && load.slots == team.slots()
-            && (!is_shortlisted || has_whole_groups),
+        is_full: is_resident && is_whole && load.slots == team.slots(),
         is_shortlisted,
         is_queued,
-        has_turns: is_queued || clusters < load.rows,
+        has_turns: is_queued || teams < load.rows,
+        parts,
         is_bounded,
-        finalists: if is_bounded || is_ranked {
-            policy.most_ranked
-        } else {
-            0
-        },
+        finalists: if has_finalists { policy.most_ranked } else { 0 },
         is_ranked,
     };
-    if const { !has_digits::<F, O>() } {
-        start_teams(
-            select_in_clusters(contest, ByPivots(order), shape),
-            clusters,
-            team,
-            job,
-        )
-    } else if const { F::Element::__FACTS.key_bytes > size_of::<u32>() } {
-        start_teams(
-            select_in_clusters(contest, ByDigits(0u64), shape),
-            clusters,
-            team,
-            job,
-        )
-    } else {
-        start_teams(
-            select_in_clusters(contest, ByDigits(0u32), shape),
-            clusters,
-            team,
-            job,
-        )
-    }
+    (shape, team, teams)
 }
 
 const fn has_digits<F: Feed, O: Order<F::Element>>() -> bool {

@@ -33,7 +33,12 @@ pub(super) struct Bin {
 
 #[device]
 pub(super) fn bin_count() -> usize {
-    RUN * block::thread_count()
+    bins_of(block::thread_count())
+}
+
+#[device]
+pub(super) fn bins_of(threads: usize) -> usize {
+    RUN * threads
 }
 
 #[device]
@@ -73,6 +78,35 @@ impl Histogram {
         let bin = bin.min((bin_count() + warp::lane()) as u32) as usize;
         // SAFETY: there is such a counter.
         unsafe { self.counts(round).cast::<Atomic<u32>>().get(bin) }.fetch_add(1, Relaxed);
+    }
+
+    /// Makes the counts of a round those in `totals`.
+    ///
+    /// # Safety
+    /// There is a total for each bin. All threads of the block call it.
+    pub unsafe fn fetch(self, round: u32, totals: Ptr<Atomic<u32>>) {
+        let (first, run) = (RUN * block::thread_index(), registers(0, RUN));
+        // SAFETY: the caller's promise.
+        unsafe {
+            totals.cast::<u32>().read_run(first, run, true);
+            self.counts(round).write_run(first, run, true);
+        }
+    }
+
+    /// Adds the counts of a round to `totals`.
+    ///
+    /// # Safety
+    /// As for [`fetch`](Self::fetch).
+    pub unsafe fn add_to(self, round: u32, totals: Ptr<Atomic<u32>>) {
+        block::sync();
+        for bin in (block::thread_index()..bin_count()).step_by(block::thread_count()) {
+            // SAFETY: the caller's promise.
+            unsafe {
+                totals
+                    .get(bin)
+                    .fetch_add(self.counts(round).read(bin), Relaxed)
+            };
+        }
     }
 
     /// Ends a round, and gives the first bin up to which there are `wanted` items.

@@ -57,7 +57,7 @@ impl<T: Value, O: Order<T>> Method<T> for ByPivots<O> {
                 finalists.enter(place, slot)
             });
             // With no last winner, all items tie.
-            let mut tally = Tally::new(row.winners);
+            let mut tally = Tally::new((0, 0), row.winners);
             for tile in 0..row.tiles() {
                 let ((keys, held), mut wins) = (row.load(tile), 0);
                 #[unroll]

@@ -86,10 +86,15 @@ impl<F: Feed> Row<F> {
         (group as usize) << self.shift | (slot & ((1 << self.shift) - 1)) as usize
     }
 
+    /// Whether a race on the segments, or an impure comparator, could have made it wrong. A constant.
+    fn doubts_shortlist(self) -> bool {
+        // Only rows with digits are resident.
+        self.shape.is_shortlisted & !(self.shape.form.is_known & self.shape.is_resident)
+    }
+
     /// The offset of the item in a slot that has one.
     fn item_offset(self, slot: u32) -> usize {
-        if self.shape.is_shortlisted & !self.shape.form.is_known {
-            // A race on the segments could have made the shortlist wrong.
+        if self.doubts_shortlist() {
             return self.line.nearest(self.offset(slot));
         }
         self.offset(slot)
@@ -126,7 +131,6 @@ impl<F: Feed> Row<F> {
             tile: shape,
             has_heads,
             has_tails,
-            is_known,
             ..
         } = self.shape.form;
         let (width, step) = (shape.width, (warp::SIZE * shape.width) as u32);
@@ -153,7 +157,7 @@ impl<F: Feed> Row<F> {
                     let slot = first + run as u32 * step;
                     let is_whole = self.shape.is_full | ((slot < edge) & !(has_head & (run == 0)));
                     let mut offset = self.offset(slot);
-                    if self.shape.is_shortlisted & !is_known {
+                    if self.doubts_shortlist() {
                         offset = offset.max(lowest).min(highest);
                     }
                     // A run that the row lacks reads another, and so takes no branch.

@@ -37,10 +37,10 @@ pub(super) struct Tally {
 
 #[device]
 impl Tally {
-    pub fn new(tie_places: u32) -> Self {
+    pub fn new((wins, ties): (u32, u32), tie_places: u32) -> Self {
         Self {
-            wins: 0,
-            ties: 0,
+            wins,
+            ties,
             tie_places,
         }
     }
@@ -55,7 +55,7 @@ impl Tally {
     /// those calls evenly among its lanes, with consecutive places in consecutive ones.
     ///
     /// # Safety
-    /// All threads of the cluster call it, and it holds a barrier. There is another before tile zero.
+    /// All threads of the cluster call it, and it holds a barrier. There is another before the first tile.
     pub unsafe fn add(
         &mut self,
         (tile, shape): (u32, TileShape),
