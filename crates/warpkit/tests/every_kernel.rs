@@ -181,6 +181,45 @@ fn kernels_that_rest_on_a_comparator() -> Result<()> {
 }
 
 #[test]
+fn kernels_of_top_k() -> Result<()> {
+    /// In lanes, a warp, a block and a cluster, by groups, tile by tile, and spread out.
+    fn check<T: Item>() -> Result<()> {
+        let x = Device::auto()?.zeros::<T>(420_000)?;
+        for (rows, len, k) in [
+            (3, 8, 2),
+            (3, 255, 8),
+            (1, 70_000, 50),
+            (5, 20_001, 2_000),
+            (1, x.len(), 99_999),
+        ] {
+            let best = x
+                .iter()
+                .by(&Segments::rows(rows, len, len))
+                .select_top::<u32>(k);
+            let indices = best
+                .collect()?
+                .to_vec()?
+                .into_iter()
+                .map(|it| it.0 as usize);
+            assert!(indices.eq((0..rows * k).map(|at| at % k)));
+        }
+        Ok(())
+    }
+    check::<f32>()?;
+    check::<u64>()?;
+
+    let device = Device::auto()?;
+    let (x, ends) = (
+        device.range(0..40_000u32).collect()?,
+        device.upload(&[0, 9, 39_000u32])?,
+    );
+    let segments = x.iter().by(&Segments::from_offsets(ends.iter()));
+    let last = segments.select_top_by::<u32>(1, op!(|a: u32, b: u32| a < b));
+    assert_eq!(last.collect()?.to_vec()?, [(8, 8), (38_990, 38_999)]);
+    Ok(())
+}
+
+#[test]
 fn kernels_of_histograms() -> Result<()> {
     /// With enough items for each table, and with too few.
     fn check<T: Item, B: warpkit::algorithms::Binning<T>>(bins: impl Fn(usize) -> B) -> Result<()> {

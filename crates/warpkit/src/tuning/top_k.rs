@@ -24,8 +24,6 @@ pub struct TopKPolicy {
     pub spread_blocks: usize,
     /// The grid has at most this many threads for each multiprocessor.
     pub resident_threads: usize,
-    /// Caps registers so that this many threads fit a multiprocessor.
-    pub register_threads: usize,
     /// The greatest `k` that a block ranks. Above it, the winners are sorted.
     pub most_ranked: usize,
     /// A longer row is first reduced to the maxima of groups, unless a cluster holds it.
@@ -34,7 +32,9 @@ pub struct TopKPolicy {
     pub maxima: BySize,
     /// Of uneven rows, the longest that a warp takes, and the longest that a block takes.
     pub queue_limits: [usize; 2],
-    pub starts_early: bool,
+    /// A grid of up to this many blocks for each multiprocessor starts while the kernel before it ends.
+    pub most_early_blocks: usize,
+    pub early_maxima: bool,
 }
 
 impl TopKPolicy {
@@ -48,13 +48,13 @@ impl TopKPolicy {
         most_cluster_tiles: 3,
         spread_blocks: 512,
         resident_threads: 2048,
-        register_threads: 0,
         most_ranked: 256,
         least_grouped: 16 << 10,
         most_group_items: 2048,
         maxima: BySize::always(TilePolicy::new(256, 64)),
         queue_limits: [2 << 10, 128 << 10],
-        starts_early: true,
+        most_early_blocks: 2,
+        early_maxima: false,
     };
 
     pub(super) const TINY: Self = Self {

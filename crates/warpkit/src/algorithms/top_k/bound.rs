@@ -52,7 +52,7 @@ pub(super) unsafe fn kth_least<W: Value>(own: W, k: u32) -> W {
             table.add(RUN * judges.lane()).read_run(first, run, true);
             #[unroll]
             for at in 0..RUN {
-                within += select(precedes(judged, run[at]), 0, 1);
+                within = select(precedes(judged, run[at]), within, within + 1);
             }
         }
         let offer = select(judges.sum(within) >= k, judged, greatest_key());

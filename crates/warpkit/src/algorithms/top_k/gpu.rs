@@ -1,13 +1,13 @@
 //! Choosing the kernels by the shape of the rows.
 
 use super::{
-    bound::group_count,
-    contest::{Contest, Shape, select_in_clusters},
+    contest::{Contest, select_in_clusters},
     digits::ByDigits,
     line::{Form, Lines, Matrix},
     maxima::{Grouping, Maxima, group_maxima},
     outlet::{Outlet, Winner},
     pivots::ByPivots,
+    plan::{Load, Plan, form, has_digits, most_blocks, plan, team},
     row::MOST_SLOTS,
     rule::Order,
     scope::Outline,
@@ -15,32 +15,20 @@ use super::{
     spread::Spread,
 };
 use crate::{
-    Error, Kernel, Launch, Result, Value,
+    Error, Result, Value,
     algorithms::segments::places::Places,
     device::Job,
-    iter::{Feed, Iter, Room, Sink, TileShape, feed::Through, is_aligned},
+    iter::{Feed, Iter, Room, Sink, TileShape, feed::Through},
     lang::{Element, raw::payload},
     memory::Span,
     num::Divisor,
     op,
-    tuning::{Footprint, Team},
+    tuning::Footprint,
     warp,
 };
-use warpkit_ir::Target;
 
 /// Those of the kernel for short rows.
 const LANE_THREADS: usize = 256;
-
-/// What a launch that selects has to do.
-#[derive(Clone, Copy)]
-struct Load {
-    rows: usize,
-    /// The slots in a row: the most if the rows are even, and otherwise about as many as one has.
-    slots: usize,
-    is_even: bool,
-    /// Whether the lines have a matrix.
-    is_known: bool,
-}
 
 /// `k` is at most the longest row.
 pub(super) fn enqueue<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
@@ -118,25 +106,6 @@ fn narrow<F: Feed, P: Places, O: Order<F::Element>, K>(
     Ok(true)
 }
 
-/// With a tile of one run in one warp.
-fn form<F: Feed, P: Places>(lines: Lines<F, P>, is_known: bool) -> Form {
-    let (width, aligned) = (F::READS.run_width(), is_aligned(lines.keys) && !P::STRIDED);
-    let may_split = |items: usize| width > 1 && !(is_known && items.is_multiple_of(width));
-    let has_heads = aligned && !lines.matrix.pitch.is_multiple_of(width);
-    Form {
-        tile: TileShape {
-            threads: warp::SIZE,
-            width,
-            rows: 1,
-            aligned,
-        },
-        is_known,
-        has_heads,
-        has_tails: has_heads || may_split(lines.matrix.len),
-        is_strided: P::STRIDED,
-    }
-}
-
 type MaximaLines<K> = Lines<Iter<'static, K>, Maxima>;
 
 /// Gives the rows of maxima, and their load.
@@ -165,7 +134,12 @@ fn enqueue_maxima<F: Feed, P: Places>(
         .div_ceil(form.tile.warp_items().max(size) * fit.threads / warp::SIZE);
     let row_blocks = Divisor::new(blocks.min(u32::MAX as usize) as u32).expect("a row has an item");
     let launch = group_maxima(lines, order, (grouping, row_blocks), (maxima, lens), form);
-    start(launch.blocks(load.rows * blocks).threads(fit.threads), job)?;
+    let launch = launch.blocks(load.rows * blocks).threads(fit.threads);
+    if job.tuning().top_k.early_maxima {
+        launch.starting_early().launch_in(job)?
+    } else {
+        launch.launch_in(job)?
+    }
 
     let (count, len, lens) = (load.rows, load.slots.div_ceil(size), lens.recast());
     let lines = Lines {
@@ -237,7 +211,7 @@ fn by_length<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
     let (Lines { keys, places, .. }, output) = (contest.lines, (contest.outlet, contest.k));
     let blocks = rows.saturating_mul(lanes).div_ceil(LANE_THREADS).max(1);
     let launch = select_in_lanes((keys, places, order), output, queues, lanes);
-    start(launch.blocks(blocks).threads(LANE_THREADS), job)?;
+    launch.blocks(blocks).threads(LANE_THREADS).launch_in(job)?;
 
     for (queue, (shorter, slots)) in queues.rows.into_iter().zip(classes) {
         if queue.len > 0 {
@@ -264,14 +238,10 @@ fn select<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
     if load.is_even {
         Error::within("items in a top-k of so many", load.slots, MOST_SLOTS)?;
     }
-    let (shape, team, teams) = plan::<F, P, O, K>(job, contest, load);
+    let plan = plan::<F, P, O, K>(job, contest, load);
+    let Plan { shape, team, .. } = plan;
     if const { !has_digits::<F, O>() } {
-        return start_teams(
-            select_in_clusters(contest, ByPivots(order), shape),
-            teams,
-            team,
-            job,
-        );
+        return plan.launch(select_in_clusters(contest, ByPivots(order), shape), job);
     }
     // A lone 16-bit float has the word of an `f32`, less its unused bits.
     let bits = u8::BITS * F::Element::__FACTS.key_bytes as u32;
@@ -283,106 +253,11 @@ fn select<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
     for spread in Spread::new(job, (load.rows, shape.parts), team.threads, bits)?.steps() {
         if const { has_digits::<F, O>() && F::Element::__FACTS.key_bytes > size_of::<u32>() } {
             let method = ByDigits { word: 0u64, spread };
-            start_teams(select_in_clusters(contest, method, shape), teams, team, job)?;
+            plan.launch(select_in_clusters(contest, method, shape), job)?;
         } else if const { has_digits::<F, O>() } {
             let method = ByDigits { word: 0u32, spread };
-            start_teams(select_in_clusters(contest, method, shape), teams, team, job)?;
+            plan.launch(select_in_clusters(contest, method, shape), job)?;
         }
     }
     Ok(())
-}
-
-/// Gives the kernel's shape, its team, and the number of teams.
-fn plan<F: Feed, P: Places, O: Order<F::Element>, K>(
-    job: &Job,
-    contest: Contest<F, P, K>,
-    load: Load,
-) -> (Shape, Team, usize) {
-    let (policy, has_digits) = (job.tuning().top_k, has_digits::<F, O>());
-    let (is_queued, is_shortlisted) = (contest.queue.len > 0, contest.shortlist.len > 0);
-    let most_blocks = match is_queued {
-        true if load.slots <= policy.queue_limits[1] => 1,
-        true => most_blocks(job, 1),
-        false => most_blocks(job, load.rows),
-    };
-    let mut team = team::<F, O>(job, load, most_blocks);
-    let (groups, is_ranked) = (
-        group_count(team.blocks, team.threads),
-        contest.outlet.ranked,
-    );
-    let is_bounded = has_digits && contest.k <= policy.most_ranked.min(groups) / 2;
-    let has_finalists = is_bounded || is_ranked;
-    let parts = match has_digits && !has_finalists && !is_queued {
-        true => policy.parts(load.rows, load.slots, team),
-        false => 1,
-    };
-    let at_once = policy.resident_threads * job.stream().multiprocessors();
-    let mut teams = load
-        .rows
-        .min((at_once / (team.blocks * team.threads)).max(1));
-    if parts > 1 {
-        (teams, team.blocks) = (load.rows * parts, 1);
-    }
-
-    let mut form = form(contest.lines, load.is_known);
-    (form.tile.threads, form.tile.rows) = (team.threads, team.items / form.tile.width);
-    let is_resident = has_digits && load.is_even && load.slots <= team.slots();
-    let group = 1 << contest.grouping.least_shift;
-    let is_whole =
-        load.is_known && !form.has_tails && contest.lines.matrix.len.is_multiple_of(group);
-    let shape = Shape {
-        form,
-        is_resident,
-        is_full: is_resident && is_whole && load.slots == team.slots(),
-        is_shortlisted,
-        is_queued,
-        has_turns: is_queued || teams < load.rows,
-        parts,
-        is_bounded,
-        finalists: if has_finalists { policy.most_ranked } else { 0 },
-        is_ranked,
-    };
-    (shape, team, teams)
-}
-
-const fn has_digits<F: Feed, O: Order<F::Element>>() -> bool {
-    O::NATURAL && F::Element::__FACTS.key_bytes <= size_of::<u64>()
-}
-
-fn team<F: Feed, O: Order<F::Element>>(job: &Job, load: Load, most_blocks: usize) -> Team {
-    let (policy, width) = (job.tuning().top_k, F::READS.run_width());
-    let most_items = match has_digits::<F, O>() {
-        true => policy.thread_items(F::READS.total.max(F::Element::__FACTS.key_bytes)),
-        false => 1,
-    };
-    let is_crowded = load.rows >= policy.crowd * job.stream().multiprocessors();
-    policy.team(
-        load.slots,
-        (width, most_items.max(width)),
-        most_blocks,
-        is_crowded,
-    )
-}
-
-/// The most blocks that each of `rows` can have, with all of them running at once.
-fn most_blocks(job: &Job, rows: usize) -> usize {
-    let most = job.tuning().top_k.cluster_blocks;
-    let share = job.stream().multiprocessors().max(most) / rows.max(1);
-    match job.target() {
-        Target::Hopper => 1 << share.clamp(1, most).ilog2(),
-        _ => 1,
-    }
-}
-
-fn start_teams(launch: Launch<impl Kernel>, teams: usize, team: Team, job: &Job) -> Result<()> {
-    let resident = job.tuning().top_k.register_threads / team.threads;
-    let launch = launch.blocks(teams * team.blocks).cluster(team.blocks);
-    start(launch.threads(team.threads).resident_blocks(resident), job)
-}
-
-fn start(launch: Launch<impl Kernel>, job: &Job) -> Result<()> {
-    if job.tuning().top_k.starts_early {
-        return launch.starting_early().launch_in(job);
-    }
-    launch.launch_in(job)
 }

@@ -12,6 +12,7 @@ mod maxima;
 mod outlet;
 mod passes;
 mod pivots;
+mod plan;
 mod row;
 mod rule;
 mod scope;

@@ -14,11 +14,18 @@ use crate::{
     lang::{order::greatest_key, raw::*},
 };
 
+/// The words that are tested together against a sparse cut.
+const RUN: usize = 4;
+/// In smaller tiles, most warps have a finalist.
+const LEAST_SPARSE_TILE: usize = 8 << 10;
+
 /// The words below `last` win, and so do the first `tie_places` that equal it.
 #[derive(Clone, Copy, Value)]
 pub(super) struct Cut<W> {
     last: W,
-    pub tie_places: u32,
+    tie_places: u32,
+    /// Whether few of a thread's runs are likely to make it. A constant.
+    is_sparse: bool,
 }
 
 /// The cut falls among the `2^shift` words from `least` on, after `wanted` items that have those.
@@ -53,6 +60,7 @@ impl Bracket {
         Cut {
             last: W::narrowed(self.least + ((1 << self.shift) - 1)),
             tie_places: self.wanted,
+            is_sparse: false,
         }
     }
 }
@@ -110,12 +118,14 @@ impl<F: Feed, W: Word> Words<F, W> {
         let mut best = greatest_key();
         #[unroll(if self.shape.is_resident)]
         for tile in 0..self.row.tiles() {
-            best = least(best, self.tile(tile).0);
+            let next = least(self.tile(tile).0);
+            best = select(next < best, next, best);
         }
         Cut {
             // SAFETY: the caller's promise.
             last: unsafe { kth_least(best, self.row.winners) },
             tie_places: self.row.winners,
+            is_sparse: self.shape.form.tile.items() >= LEAST_SPARSE_TILE,
         }
     }
 
@@ -159,7 +169,7 @@ impl<F: Feed, W: Word> Words<F, W> {
     /// A bit for each of this thread's items in a tile that wins, and for each that ties.
     pub fn standings(self, tile: u32, cut: Cut<W>) -> (u32, u32) {
         let (words, held) = self.tile(tile);
-        standings(words, held, cut.last)
+        standings(words, held, cut)
     }
 
     /// Calls `op` with the place and the slot of the items in some tiles that make the cut, up to the
@@ -200,11 +210,18 @@ fn pad<W: Word>(words: &mut [W], held: u32) {
     }
 }
 
+/// It goes run by run, so that the driver can keep each run's least word for [`standings`].
 #[device]
-fn least<W: Word>(mut best: W, words: &[W]) -> W {
+fn least<W: Word>(words: &[W]) -> W {
+    let (mut best, step) = (words[0], select(words.len() > RUN, RUN, 1));
     #[unroll]
-    for at in 0..words.len() {
-        best = select(words[at] < best, words[at], best);
+    for first in (0..words.len()).step_by(step) {
+        let next = if step > 1 {
+            least(&words[first..first + RUN])
+        } else {
+            words[first]
+        };
+        best = select((first == 0) | (next < best), next, best);
     }
     best
 }
@@ -219,12 +236,20 @@ fn count<W: Word>(histogram: Histogram, round: u32, words: &[W], bracket: Bracke
 }
 
 #[device]
-fn standings<W: Word>(words: &[W], held: u32, last: W) -> (u32, u32) {
-    let (mut wins, mut ties) = (0, 0);
+fn standings<W: Word>(words: &[W], held: u32, cut: Cut<W>) -> (u32, u32) {
+    let (mut wins, mut ties, run) = (0, 0, RUN.min(words.len()));
+    if cut.is_sparse && cut.last < least(words) {
+        return (0, 0);
+    }
     #[unroll]
-    for at in 0..words.len() {
-        wins = select(words[at] < last, wins | 1 << at, wins);
-        ties = select(words[at] == last, ties | 1 << at, ties);
+    for first in (0..words.len()).step_by(run) {
+        if !cut.is_sparse || least(&words[first..first + run]) <= cut.last {
+            #[unroll]
+            for at in first..first + run {
+                wins = select(words[at] < cut.last, wins | 1 << at, wins);
+                ties = select(words[at] == cut.last, ties | 1 << at, ties);
+            }
+        }
     }
     (wins, ties & held)
 }

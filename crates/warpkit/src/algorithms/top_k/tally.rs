@@ -98,14 +98,17 @@ impl Tally {
 
     /// Gives a bit for each of this thread's consecutive slots that gets a place, and the first place.
     unsafe fn choose(&mut self, tile: u32, shape: TileShape, wins: u32, ties: u32) -> (u32, u32) {
-        let (wins, mut ties) = if shape.rows * shape.width <= 16 {
-            halves(blocked(wins | ties << 16, shape, 0x1_0001))
-        } else {
-            (blocked(wins, shape, 1), blocked(ties, shape, 1))
-        };
-        // One scan counts the wins in the low half, and the ties in the high one.
-        let own = wins.count_ones() | ties.count_ones() << 16;
-        let through = warp::inclusive_scan(own, ops::Add);
+        let (mut wins, mut ties, mut own, mut through) = (wins, ties, 0, 0);
+        if block::warp_count() == 1 || warp::any(wins | ties != 0) {
+            (wins, ties) = if shape.rows * shape.width <= 16 {
+                halves(blocked(wins | ties << 16, shape, 0x1_0001))
+            } else {
+                (blocked(wins, shape, 1), blocked(ties, shape, 1))
+            };
+            // One scan counts the wins in the low half, and the ties in the high one.
+            own = wins.count_ones() | ties.count_ones() << 16;
+            through = warp::inclusive_scan(own, ops::Add);
+        }
         // SAFETY: the caller's promise.
         let (earlier, all) = unsafe { across_warps(warp::shuffle(through, warp::SIZE - 1), tile) };
         let in_warp = halves(through - own);
