@@ -3,6 +3,8 @@
 use super::*;
 use warpkit::{Result, algorithms::segments::Segmentation, prelude::*};
 
+type Range = (u32, u32);
+
 const FILL: (u32, f32) = (u32::MAX, -7.0);
 
 /// `each` holds the items of each segment.
@@ -152,7 +154,7 @@ fn columns() -> Result<()> {
 }
 
 /// The segments of these lengths, and their ranges in an input that holds them last to first.
-fn uneven(lens: &[usize]) -> (Vec<Vec<f32>>, Vec<f32>, Vec<(u32, u32)>) {
+fn uneven(lens: &[usize]) -> (Vec<Vec<f32>>, Vec<f32>, Vec<Range>) {
     let each: Vec<_> = (0..)
         .zip(lens)
         .map(|(kind, &len)| scores(kind, len))

@@ -117,7 +117,10 @@ unsafe fn last_winner<F: Feed>(
     // The items in doubt are worse than `high` and better than `low`.
     let (mut high, mut low) = (None::<(F::Element, u32)>, None::<(F::Element, u32)>);
     let (mut doubtful, mut round) = (u32::MAX, 0);
-    while row.winners < row.to - row.from {
+    if row.winners >= row.to - row.from {
+        return None;
+    }
+    loop {
         // SAFETY: a ticket is drawn only for an item.
         let pivot = (unsafe { row.key(slot) }, slot);
         let mut poll = Poll {
@@ -156,12 +159,11 @@ unsafe fn last_winner<F: Feed>(
         let too_many = poll.leading > row.winners;
         let next = select(too_many, poll.above, poll.below);
         if (next == NO_TICKET) | (poll.doubtful >= doubtful) {
-            break;
+            return None;
         }
         (high, low) = select(too_many, (high, Some(pivot)), (Some(pivot), low));
         (slot, doubtful, round) = (next as u32, poll.doubtful, round + 1);
     }
-    None
 }
 
 #[device]
