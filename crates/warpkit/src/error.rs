@@ -1,5 +1,6 @@
 //! The one error type.
 
+use crate::{DeviceKind, device::Statistics};
 use std::panic::Location;
 use warpkit_ir::Target;
 
@@ -61,14 +62,19 @@ pub enum Error {
         cause: String,
     },
 
-    /// The device has too little memory.
-    #[error("out of memory: asked for {requested} bytes, with {free} bytes free")]
+    /// The device, or the budget of its memory resource, has too little memory.
+    #[error(
+        "out of memory: asked for {requested} bytes, with {free} bytes free{}",
+        .statistics.map(|it| format!(" ({it})")).unwrap_or_default()
+    )]
     #[non_exhaustive]
     OutOfMemory {
         /// Bytes asked for; `usize::MAX` if the size does not fit a `usize`.
         requested: usize,
-        /// Bytes free on the device.
+        /// Bytes free on the device, or left of the budget if that is less.
         free: usize,
+        /// What the resource held. It is absent when the host had no room for a `Vec`.
+        statistics: Option<Statistics>,
     },
 
     /// One call was given memory or streams of two devices.
@@ -76,9 +82,9 @@ pub enum Error {
     #[non_exhaustive]
     MixedDevices {
         /// Where the call runs.
-        expected: crate::DeviceKind,
+        expected: DeviceKind,
         /// Where the memory lies.
-        found: crate::DeviceKind,
+        found: DeviceKind,
     },
 
     /// Two sequences that must be equally long are not.
@@ -166,6 +172,16 @@ pub enum Error {
 }
 
 impl Error {
+    /// What a [`MemoryResource`](crate::allocator::MemoryResource) returns when it has no room for
+    /// `requested` bytes. See there for an example.
+    pub fn out_of_memory(requested: usize, statistics: Statistics) -> Self {
+        Self::OutOfMemory {
+            requested,
+            free: statistics.unreserved(),
+            statistics: Some(statistics),
+        }
+    }
+
     pub(crate) fn fault(kernel: &'static str, cause: impl Into<String>, at: &Location) -> Self {
         let (cause, file, line) = (cause.into(), at.file().into(), at.line());
         Self::Fault {
@@ -207,6 +223,15 @@ impl Error {
                 requested,
                 limit,
             });
+        }
+        Ok(())
+    }
+
+    /// An error unless memory of `found` is used by a call on the same device.
+    #[inline]
+    pub(crate) fn same_device(expected: DeviceKind, found: DeviceKind) -> Result<()> {
+        if expected != found {
+            return Err(Self::MixedDevices { expected, found });
         }
         Ok(())
     }

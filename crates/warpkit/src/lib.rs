@@ -24,6 +24,7 @@
 //! | choose a device, and hold data on it | [`Device`], [`Buffer`], [`Scalar`] |
 //! | map, reduce, scan, filter and sort | [`op!`], [`iter`], [`algorithms`] |
 //! | overlap or replay work | [`Stream`], [`Graph`] |
+//! | set a memory budget, or choose an allocator | [`allocator`], [`PinnedBuffer`] |
 //! | write a kernel | [`kernel`], [`grid`], [`block`], [`warp`] |
 
 #![debugger_visualizer(gdb_script_file = "memory/printers.py")]
@@ -52,6 +53,8 @@ pub mod cluster;
 
 mod memory;
 
+pub mod allocator;
+
 mod launch;
 
 pub mod iter;
@@ -71,7 +74,7 @@ pub use lang::{
     fast, grid, num, ops, random, registers, sync, view,
 };
 pub use launch::{Kernel, Launch};
-pub use memory::{Buffer, Scalar, Slice, SliceMut};
+pub use memory::{Buffer, PinnedBuffer, Scalar, Slice, SliceMut};
 
 /// Makes an operator out of a closure, or out of the path of a [`device`](macro@device) function.
 ///

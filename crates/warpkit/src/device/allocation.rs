@@ -1,26 +1,143 @@
 //! Untyped device memory.
 
-use super::{DeviceKind, Stream, cuda::PooledBlock, host::HostMemory};
-use std::sync::Arc;
+use super::{
+    Block, DeviceKind, MemoryResource, Pinned, Stream,
+    allocator::{PinnedCache, Work},
+    cuda::{Copies, Users},
+    host::HostMemory,
+};
+use crate::{Error, Result};
+use std::{
+    mem::{self, ManuallyDrop},
+    sync::{Arc, Mutex, PoisonError},
+};
 
-/// Memory that warpkit owns. Buffers, jobs and graphs share it through an `Arc`.
-#[derive(Debug)]
+/// A block in use. Buffers, jobs and graphs share it through an `Arc`.
 pub(crate) struct Allocation {
     pub(super) address: usize,
     pub(super) bytes: usize,
     pub(super) storage: Storage,
     pub(super) device: DeviceKind,
+    block: ManuallyDrop<Block>,
+    origin: Origin,
 }
 
-#[derive(Debug)]
+/// What keeps the uses of an allocation apart.
 pub(super) enum Storage {
     Host(HostMemory),
-    Gpu(PooledBlock),
+    Gpu(Mutex<Users>),
+}
+
+/// Who gets a block back.
+enum Origin {
+    /// The device's own resource, for which dropping it is enough.
+    Default,
+    Chosen(Arc<dyn MemoryResource>),
+    Pinned(Arc<PinnedCache>, Box<Mutex<Copies>>),
+}
+
+fn take_inner<T: Default>(mutex: &mut Mutex<T>) -> T {
+    mem::take(mutex.get_mut().unwrap_or_else(PoisonError::into_inner))
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: nothing uses the field after this.
+        let mut block = unsafe { ManuallyDrop::take(&mut self.block) };
+        if let Storage::Gpu(users) = &mut self.storage {
+            block.users = take_inner(users);
+        }
+        match &mut self.origin {
+            Origin::Default => drop(block),
+            Origin::Chosen(resource) => resource.deallocate(block),
+            Origin::Pinned(cache, copies) => cache.retire(block, take_inner(copies)),
+        }
+    }
 }
 
 impl Allocation {
     /// Every allocation starts on a multiple of this.
-    pub const ALIGN: usize = 256;
+    pub const ALIGN: usize = Block::ALIGN;
+
+    /// `bytes` from the resource of `stream`.
+    #[inline]
+    pub(super) fn new(bytes: usize, stream: &Stream) -> Result<Arc<Self>> {
+        let block = stream.memory().allocate(bytes, stream)?;
+        match &stream.0.resource {
+            None => Ok(Self::over(block, bytes, Origin::Default)),
+            Some(resource) => Self::chosen(block, bytes, stream, resource),
+        }
+    }
+
+    fn chosen(
+        block: Block,
+        bytes: usize,
+        stream: &Stream,
+        resource: &Arc<dyn MemoryResource>,
+    ) -> Result<Arc<Self>> {
+        let suits = Error::same_device(stream.kind(), block.device).and_then(|()| {
+            Error::within(
+                "bytes in the block that the memory resource gave",
+                bytes,
+                block.bytes(),
+            )
+        });
+        if let Err(error) = suits {
+            resource.deallocate(block);
+            return Err(error);
+        }
+        if stream.cuda().is_none() {
+            // Native code must never see an item with invalid bits. The default's heap gives zeros.
+            // SAFETY: the block is host memory of at least this size, and host work is never pending.
+            unsafe { block.as_ptr().write_bytes(0, bytes) };
+        }
+        Ok(Self::over(block, bytes, Origin::Chosen(resource.clone())))
+    }
+
+    /// Zeroes an idle block of pinned memory.
+    pub(super) fn pinned(block: Block, bytes: usize, from: &Pinned) -> Arc<Self> {
+        // SAFETY: the block is host memory of at least this size, which nothing is using.
+        unsafe { block.as_ptr().write_bytes(0, bytes) };
+        let origin = Origin::Pinned(from.cache.clone(), Box::default());
+        let allocation = Self::over(block, bytes, origin);
+        allocation.region(from.stream()).mark_written();
+        allocation
+    }
+
+    #[inline]
+    fn over(mut block: Block, bytes: usize, origin: Origin) -> Arc<Self> {
+        let storage = match block.device {
+            DeviceKind::Cuda(_) => Storage::Gpu(Mutex::new(mem::take(&mut block.users))),
+            device => Storage::Host(HostMemory::new(bytes, device == DeviceKind::Simulator)),
+        };
+        Arc::new(Self {
+            address: block.as_ptr().expose_provenance(),
+            bytes,
+            storage,
+            device: block.device,
+            block: ManuallyDrop::new(block),
+            origin,
+        })
+    }
+
+    /// Waits until no work uses this pinned memory, so that the host may borrow it.
+    pub fn lend_to_host(self: &mut Arc<Self>, stream: &Stream) -> Result<()> {
+        if let Some(stream) = stream.cuda() {
+            stream.gpu.ended_loans.clear();
+        }
+        let this = Arc::get_mut(self).ok_or(Error::Invalid {
+            cause: "a graph holds this pinned buffer, so the host cannot borrow it: use `to_vec` and `write`",
+        })?;
+        if let (Storage::Gpu(users), Origin::Pinned(_, copies)) = (&this.storage, &this.origin) {
+            let (mut users, mut copies) = (super::lock(users), super::lock(copies));
+            match copies.are_all_uses() {
+                true => copies.wait()?,
+                false => users.finish()?,
+            }
+            (*users, *copies) = Default::default();
+        }
+        Ok(())
+    }
 
     /// All of it, for use on `stream`.
     #[inline]
@@ -104,6 +221,15 @@ impl Region {
     pub(super) fn owner(&self) -> Option<&Allocation> {
         // SAFETY: see above.
         unsafe { self.owner.as_ref() }
+    }
+
+    /// The record of its copies, if it is pinned memory.
+    #[inline]
+    pub(super) fn pinned_copies(&self) -> Option<&Mutex<Copies>> {
+        match &self.owner()?.origin {
+            Origin::Pinned(_, copies) => Some(copies),
+            _ => None,
+        }
     }
 
     /// A share in its allocation.

@@ -1,23 +1,16 @@
 //! What the CPU device and the simulator share: host memory, and work that runs as it is enqueued.
 
-use super::{
-    Allocation, Compiled, Region, allocation::Storage, arguments::Use, compiled::Code, lock,
-};
+use super::{Compiled, Region, allocation::Storage, arguments::Use, compiled::Code, lock};
 use crate::{Error, Result};
 use smallvec::SmallVec;
-use std::{
-    alloc::{self, Layout},
-    sync::{
-        Mutex, PoisonError, RwLock,
-        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
-    },
+use std::sync::{
+    Mutex, PoisonError, RwLock,
+    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 use warpkit_sim::{Failure, Written};
 
-#[derive(Debug)]
+/// The state of an allocation on the host.
 pub(super) struct HostMemory {
-    start: usize,
-    layout: Layout,
     /// Borrows keep calls apart, but not a graph's replay from a call on another thread.
     access: RwLock<()>,
     /// Whether a capture has used it, so that a replay can reach it with no borrow.
@@ -27,51 +20,18 @@ pub(super) struct HostMemory {
 }
 
 impl HostMemory {
-    /// Zeroed memory, and the aligned address inside it.
-    pub fn new(bytes: usize, simulated: bool) -> Result<(Self, usize)> {
-        // A small alignment gets lazily zeroed pages from the system.
-        let layout = Layout::array::<u8>(bytes.saturating_add(Allocation::ALIGN)).ok();
-        // SAFETY: the layout's size is not zero.
-        let start = layout.map(|layout| unsafe { alloc::alloc_zeroed(layout) }.expose_provenance());
-        let (Some(layout), Some(start @ 1..)) = (layout, start) else {
-            return Err(host_out_of_memory(bytes));
-        };
-        let written = simulated.then(|| Written::new(bytes));
-        let memory = Self {
-            start,
-            layout,
+    pub fn new(bytes: usize, simulated: bool) -> Self {
+        Self {
             access: RwLock::default(),
             in_graph: AtomicBool::new(false),
-            written,
-        };
-        Ok((memory, start.next_multiple_of(Allocation::ALIGN)))
+            written: simulated.then(|| Written::new(bytes)),
+        }
     }
 
     /// Whether a write must lock others out. Native calls that borrows keep apart must not: a rayon
     /// worker may start one while it waits inside another, as with the halves of a buffer.
     fn writes_alone(&self) -> bool {
         self.written.is_some() || self.in_graph.load(Relaxed)
-    }
-}
-
-pub(crate) fn host_out_of_memory(requested: usize) -> Error {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    Error::OutOfMemory {
-        requested,
-        free: system.available_memory() as usize,
-    }
-}
-
-impl Drop for HostMemory {
-    fn drop(&mut self) {
-        // SAFETY: it was allocated in `new` with this layout.
-        unsafe {
-            alloc::dealloc(
-                std::ptr::with_exposed_provenance_mut(self.start),
-                self.layout,
-            )
-        };
     }
 }
 
@@ -127,8 +87,8 @@ impl HostStream {
             .filter_map(|it| Some((it.region.host_memory()?, it.writes)))
             .map(|(memory, writes)| (memory, writes && memory.writes_alone()));
         let mut held: SmallVec<[_; 8]> = held.collect();
-        held.sort_unstable_by_key(|(memory, writes)| (memory.start, !writes));
-        held.dedup_by_key(|(memory, _)| memory.start);
+        held.sort_unstable_by_key(|(memory, writes)| (std::ptr::from_ref(*memory), !writes));
+        held.dedup_by_key(|(memory, _)| std::ptr::from_ref(*memory));
         let _guards: SmallVec<[_; 8]> = (held.iter())
             .map(|(memory, writes)| match writes {
                 true => (

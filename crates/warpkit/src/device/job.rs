@@ -2,12 +2,11 @@
 
 use super::{
     Allocation, Arguments, Compiled, DeviceKind, Hidden, Region, Stream,
-    allocation::Storage,
     arguments::Use,
     cpu,
     cuda::{CallerGraph, CudaStream, Entered},
     graph,
-    host::{HostMemory, HostStream},
+    host::HostStream,
     lock,
     stream::Backend,
 };
@@ -95,22 +94,9 @@ impl Job {
 
     /// Memory of unspecified contents.
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
-        let device = self.stream.kind();
-        let (storage, address) = match self.stream.cuda() {
-            Some(stream) => stream
-                .allocate(bytes, self.is_captured())
-                .map(|(block, at)| (Storage::Gpu(block), at))?,
-            None => {
-                HostMemory::new(bytes, !self.is_native()).map(|(it, at)| (Storage::Host(it), at))?
-            }
-        };
+        let allocation = Allocation::new(bytes, &self.stream)?;
         self.stream.0.bytes_allocated.fetch_add(bytes, Relaxed);
-        Ok(Arc::new(Allocation {
-            address,
-            bytes,
-            storage,
-            device,
-        }))
+        Ok(allocation)
     }
 
     /// Memory of unspecified contents, for this job alone.
@@ -219,7 +205,12 @@ impl Job {
                 unsafe { to.native().copy_from(from.native(), to.bytes) };
                 to.mark_written();
             },
-        )
+        )?;
+        let mut pinned = uses.iter().filter_map(|it| it.region.pinned_copies());
+        match self.stream.cuda().filter(|_| !self.is_captured()) {
+            Some(stream) => pinned.try_for_each(|copies| lock(copies).mark(stream)),
+            None => Ok(()),
+        }
     }
 
     /// # Safety
@@ -347,11 +338,7 @@ impl Job {
 
     #[inline]
     pub(crate) fn check_device(&self, region: Region) -> Result<()> {
-        let (expected, found) = (self.stream.kind(), region.device);
-        if found != expected {
-            return Err(Error::MixedDevices { expected, found });
-        }
-        Ok(())
+        Error::same_device(self.stream.kind(), region.device)
     }
 
     /// Checks that the memory is this device's, and orders the next step after its other uses.

@@ -4,9 +4,7 @@
 //! header that names a [`Format`], and one slot for each number of the arguments.
 
 use super::{
-    Job, Region, Stream,
-    host::HostMemory,
-    lock,
+    Job, Region, Stream, lock,
     stream::{Backend, Queue},
 };
 use crate::Result;
@@ -60,7 +58,7 @@ pub(super) struct Log {
     /// Held to read the log, and to start a kernel that writes it.
     turn: Mutex<()>,
     /// A GPU's logs are never freed.
-    _memory: Option<HostMemory>,
+    _memory: Vec<AtomicU64>,
 }
 
 impl Log {
@@ -116,8 +114,14 @@ impl Job {
             return Ok(log);
         }
         let (_memory, address) = match self.stream().cuda() {
-            Some(stream) => (None, stream.zeroed_log(8 * WORDS)?),
-            None => HostMemory::new(8 * WORDS, false).map(|(it, at)| (Some(it), at))?,
+            Some(stream) => (Vec::new(), stream.zeroed_log(8 * WORDS)?),
+            None => {
+                // SAFETY: zeros are a valid `AtomicU64`.
+                let words: Vec<AtomicU64> =
+                    unsafe { Box::new_zeroed_slice(WORDS).assume_init() }.into_vec();
+                let address = words.as_ptr().expose_provenance();
+                (words, address)
+            }
         };
         let turn = Mutex::default();
         Ok(kept.get_or_init(|| {

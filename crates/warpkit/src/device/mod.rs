@@ -1,6 +1,7 @@
 //! The three devices: streams, untyped memory, and how work is enqueued on each.
 
 mod allocation;
+mod allocator;
 mod arguments;
 mod compiled;
 pub(crate) mod cpu;
@@ -15,10 +16,14 @@ mod stream;
 mod workspace;
 
 pub(crate) use allocation::{Allocation, Region};
+pub(crate) use allocator::host_out_of_memory;
+pub use allocator::{
+    Block, Buddy, Budget, Caching, Direct, DriverPool, FixedSize, MemoryResource, Pinned, Pool,
+    Statistics,
+};
 pub use arguments::Arguments;
 pub(crate) use compiled::{Compiled, Hidden};
 pub use graph::Graph;
-pub(crate) use host::host_out_of_memory;
 pub use job::Job;
 pub use stream::Stream;
 
@@ -136,7 +141,7 @@ impl Device {
     #[doc(hidden)]
     pub fn with_settings(kind: DeviceKind, settings: Settings) -> Result<Self> {
         Ok(Self {
-            stream: Stream::new(kind, settings)?,
+            stream: Stream::new(kind, settings, None)?,
         })
     }
 
@@ -177,7 +182,11 @@ impl Device {
 
     /// A new stream, whose work may overlap that of the others. See [`Stream`] for an example.
     pub fn stream(&self) -> Result<Stream> {
-        Stream::new(self.kind(), *self.stream.settings())
+        Stream::new(
+            self.kind(),
+            *self.stream.settings(),
+            self.stream.0.resource.clone(),
+        )
     }
 
     /// The stream of the buffers and iterators that this handle makes.
@@ -190,12 +199,10 @@ impl Device {
         self.stream.wait()
     }
 
-    /// Gives the memory that the pool holds for reuse back to the driver. This may wait for the
-    /// device. It also happens by itself before a call runs out of memory.
+    /// Gives back what its [`memory`](Self::memory) keeps for reuse. This may wait for the device.
+    /// It also happens by itself before a call runs out of memory.
     pub fn trim(&self) -> Result<()> {
-        self.stream
-            .cuda()
-            .map_or(Ok(()), |stream| stream.gpu.trim())
+        self.memory().trim()
     }
 }
 

@@ -1,8 +1,8 @@
 //! Streams.
 
 use super::{
-    DeviceKind, Job, Settings, cuda::CudaStream, gate::Gate, graph::Recording, host::HostStream,
-    lock, log::Log, workspace::Workspace,
+    DeviceKind, Job, MemoryResource, Settings, cuda::CudaStream, gate::Gate, graph::Recording,
+    host::HostStream, lock, log::Log, workspace::Workspace,
 };
 use crate::{Device, Error, Result};
 use std::{
@@ -40,6 +40,8 @@ pub(super) struct Queue {
     kind: DeviceKind,
     settings: Settings,
     pub backend: Backend,
+    /// Absent for the device's default one.
+    pub resource: Resource,
     /// Present during [`Stream::capture`].
     pub recording: Mutex<Option<Recording>>,
     pub gate: Gate,
@@ -49,31 +51,33 @@ pub(super) struct Queue {
     pub log: OnceLock<Arc<Log>>,
 }
 
+type Resource = Option<Arc<dyn MemoryResource>>;
+
 pub(super) enum Backend {
     Host(HostStream),
     Cuda(CudaStream),
 }
 
 impl Stream {
-    pub(super) fn new(kind: DeviceKind, settings: Settings) -> Result<Self> {
-        Ok(match kind {
-            DeviceKind::Cuda(ordinal) => {
-                Self::over(kind, settings, Backend::Cuda(CudaStream::new(ordinal)?))
-            }
-            _ => Self::on_host(kind, settings),
-        })
+    pub(super) fn new(kind: DeviceKind, settings: Settings, resource: Resource) -> Result<Self> {
+        let backend = match kind {
+            DeviceKind::Cuda(ordinal) => Backend::Cuda(CudaStream::new(ordinal)?),
+            _ => Backend::Host(HostStream::default()),
+        };
+        Ok(Self::over(kind, settings, backend, resource))
     }
 
     pub(super) fn on_host(kind: DeviceKind, settings: Settings) -> Self {
-        Self::over(kind, settings, Backend::Host(HostStream::default()))
+        Self::over(kind, settings, Backend::Host(HostStream::default()), None)
     }
 
-    fn over(kind: DeviceKind, settings: Settings, backend: Backend) -> Self {
+    fn over(kind: DeviceKind, settings: Settings, backend: Backend, resource: Resource) -> Self {
         let (recording, gate, workspace, bytes_allocated, log) = Default::default();
         Self(Arc::new(Queue {
             kind,
             settings,
             backend,
+            resource,
             recording,
             gate,
             workspace,
@@ -114,6 +118,7 @@ impl Stream {
             own.kind(),
             *own.settings(),
             Backend::Cuda(stream),
+            own.0.resource.clone(),
         ))
     }
 

@@ -24,7 +24,7 @@ use std::{marker::PhantomData, sync::Arc};
 /// # warpkit::Result::<()>::Ok(())
 /// ```
 pub struct Buffer<T> {
-    allocation: Arc<Allocation>,
+    pub(super) allocation: Arc<Allocation>,
     len: usize,
     stream: Stream,
     items: PhantomData<T>,
@@ -35,12 +35,17 @@ impl<T: Element> Buffer<T> {
     #[inline]
     pub(crate) fn unwritten(job: &Job, len: usize) -> Result<Self> {
         let allocation = job.allocate(bytes_for::<T>(len)?)?;
-        Ok(Self {
+        Ok(Self::over(allocation, len, job.stream()))
+    }
+
+    #[inline]
+    pub(super) fn over(allocation: Arc<Allocation>, len: usize, stream: &Stream) -> Self {
+        Self {
             allocation,
             len,
-            stream: job.stream().clone(),
+            stream: stream.clone(),
             items: PhantomData,
-        })
+        }
     }
 
     /// Valid while the buffer stays where it is.

@@ -11,7 +11,14 @@ use crate::{
     device::{Allocation, arguments::Use, lock},
 };
 use cudarc::driver::sys::{self, CUgraph, CUgraphExec, CUstreamCaptureMode, CUstreamCaptureStatus};
-use std::{ffi::c_void, ptr, sync::Arc};
+use std::{
+    ffi::c_void,
+    ptr,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 /// `CU_STREAM_LEGACY`, which names the same stream as a null handle.
 const LEGACY: usize = 1;
@@ -43,7 +50,28 @@ type Loan = (Vec<Arc<Allocation>>, Arc<Timeline>);
 
 unsafe extern "C" fn end_loan(loan: *mut c_void) {
     // SAFETY: the driver calls this once, with the box that `lend_to` gave it.
-    drop(unsafe { Box::from_raw(loan.cast::<Loan>()) });
+    let loan = unsafe { Box::from_raw(loan.cast::<Loan>()) };
+    let ended = &loan.1.gpu.ended_loans;
+    lock(&ended.loans).push(*loan);
+    ended.any.store(true, Ordering::Release);
+}
+
+/// What the caller's graphs have let go. The driver's callback may not call the driver or block,
+/// and a memory resource may do both, so the next call that deals with memory drops these.
+#[derive(Default)]
+pub(in crate::device) struct EndedLoans {
+    any: AtomicBool,
+    loans: Mutex<Vec<Loan>>,
+}
+
+impl EndedLoans {
+    #[inline]
+    pub fn clear(&self) {
+        if self.any.load(Ordering::Relaxed) && self.any.swap(false, Ordering::Acquire) {
+            let loans = std::mem::take(&mut *lock(&self.loans));
+            drop(loans);
+        }
+    }
 }
 
 impl CudaStream {

@@ -138,7 +138,7 @@ impl Drop for Relaxed {
     }
 }
 
-/// Aligned host memory that is never freed. With unified addressing, which every supported GPU has,
+/// Aligned host memory, with its pages locked. With unified addressing, which every supported GPU has,
 /// kernels see it at the same address.
 pub fn pinned(bytes: usize) -> Result<*mut u8> {
     let (mut start, _relaxed) = (ptr::null_mut(), Relaxed::new());

@@ -1,17 +1,23 @@
 //! One GPU: its context, its limits and its compiled kernels.
 
 use super::{
+    capture::EndedLoans,
     driver::{Driver, Relaxed},
-    pool::Pool,
+    memory::page_bytes,
     timeline::FaultWords,
 };
-use crate::{Error, Result, device::lock};
-use cudarc::driver::sys::{self, CUcontext, CUdevice_attribute::*, CUfunction, CUjit_option::*};
+use crate::{
+    Error, Result,
+    device::{MemoryResource, lock},
+};
+use cudarc::driver::sys::{
+    self, CUcontext, CUdevice, CUdevice_attribute::*, CUfunction, CUjit_option::*,
+};
 use std::{
     collections::{BTreeMap, HashMap},
     ffi::{CStr, CString},
     fmt, ptr,
-    sync::Mutex,
+    sync::{Mutex, OnceLock, atomic::AtomicUsize},
 };
 use warpkit_ir::{Program, Target, ptx};
 
@@ -24,9 +30,17 @@ pub(in crate::device) struct Gpu {
     pub target: Target,
     pub shared_limit: usize,
     pub multiprocessors: usize,
+    pub total_bytes: usize,
+    /// The size of a page, if the driver can map them.
+    pub page_bytes: Option<usize>,
+    /// The default resource.
+    pub memory: OnceLock<Box<dyn MemoryResource>>,
+    pub ended_loans: EndedLoans,
+    pub(super) has_memory_pools: bool,
+    pub(super) driver_allocations: AtomicUsize,
     pub(super) driver: &'static Driver,
+    pub(super) device: CUdevice,
     pub(super) context: CUcontext,
-    pub(super) pool: Mutex<Pool>,
     pub(super) fault_words: FaultWords,
     /// The address of the log that goes with a fault word, by that of the word.
     pub(super) logs: Mutex<HashMap<u64, usize>>,
@@ -120,8 +134,13 @@ impl Gpu {
                 needed: "sm_75",
             });
         }
-        // SAFETY: the pointer is to a local.
-        unsafe { driver!(cuDevicePrimaryCtxRetain(&mut context, device)) }?;
+        let mut total_bytes = 0;
+        // SAFETY: the pointers are to locals.
+        unsafe {
+            driver!(cuDevicePrimaryCtxRetain(&mut context, device))?;
+            driver!(cuDeviceTotalMem_v2(&mut total_bytes, device))?;
+        }
+        let maps_pages = attribute(CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED)? != 0;
         Ok(Self {
             name,
             target: match capability {
@@ -131,9 +150,15 @@ impl Gpu {
             },
             shared_limit: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
             multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            total_bytes,
+            page_bytes: maps_pages.then(|| page_bytes(device)).transpose()?,
+            memory: OnceLock::new(),
+            ended_loans: EndedLoans::default(),
+            has_memory_pools: attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
+            driver_allocations: AtomicUsize::new(0),
             driver,
+            device,
             context,
-            pool: Mutex::default(),
             fault_words: FaultWords::default(),
             logs: Mutex::default(),
             faults: Mutex::default(),

@@ -9,14 +9,20 @@ macro_rules! driver {
 
 mod capture;
 mod cluster;
+mod copies;
 mod driver;
 mod gpu;
 mod launch;
-mod pool;
+mod memory;
+mod memory_pool;
 mod stream;
 mod timeline;
+mod users;
 
 pub(super) use capture::{CallerGraph, GraphExec};
-pub(super) use gpu::{Entered, Function};
-pub(super) use pool::PooledBlock;
+pub(super) use copies::Copies;
+pub(super) use gpu::{Entered, Function, Gpu};
+pub(super) use memory::{DeviceMemory, DevicePages, PinnedMemory};
+pub(super) use memory_pool::MemoryPool;
 pub(super) use stream::CudaStream;
+pub(super) use users::Users;

@@ -3,8 +3,8 @@
 use super::{
     driver::{Event, Relaxed, pinned},
     gpu::Gpu,
-    pool::PooledBlock,
     timeline::{Now, Timeline, Waiter},
+    users::Users,
 };
 use crate::{
     Error, Result,
@@ -37,7 +37,10 @@ unsafe impl Sync for CudaStream {}
 
 impl CudaStream {
     pub fn new(ordinal: usize) -> Result<Self> {
-        let gpu = Gpu::get(ordinal)?;
+        Self::on(Gpu::get(ordinal)?)
+    }
+
+    pub(super) fn on(gpu: &'static Gpu) -> Result<Self> {
         let (_context, mut handle) = (gpu.enter()?, ptr::null_mut());
         let (timeline, _relaxed) = (Timeline::new(gpu, Now::Idle)?, Relaxed::new());
         // SAFETY: the pointer is to a local.
@@ -73,16 +76,26 @@ impl CudaStream {
         } else {
             Now::InStream(handle)
         };
+        let timeline = Timeline::new(gpu, now)?;
+        timeline.exposed.store(true, Ordering::Relaxed);
         Ok(Self {
             gpu,
             handle,
-            timeline: Timeline::new(gpu, now)?,
+            timeline,
             owned: false,
         })
     }
 
     pub fn as_raw(&self) -> *mut c_void {
+        let _no_query = lock(&self.timeline.now);
+        self.timeline.exposed.store(true, Ordering::Relaxed);
         self.handle.cast()
+    }
+
+    /// A number that no other stream has.
+    #[inline]
+    pub fn id(&self) -> u64 {
+        self.timeline.id
     }
 
     #[inline]
@@ -116,10 +129,21 @@ impl CudaStream {
         Ok(())
     }
 
+    /// The record of memory that only this stream uses.
     #[inline]
-    pub fn allocate(&self, bytes: usize, captured: bool) -> Result<(PooledBlock, usize)> {
-        let waiter = (!captured).then_some(Waiter::Stream(self.handle));
-        self.gpu.allocate(bytes, &self.timeline, waiter)
+    pub fn as_user(&self) -> Users {
+        Users::only(self.timeline.clone())
+    }
+
+    /// Makes its later work wait for all that `users` have been given. It makes the context current.
+    pub fn follow(&self, users: &Users) -> Result<()> {
+        let _context = self.gpu.enter()?;
+        if self.callers_graph()?.is_some() {
+            return users.precede(Waiter::Capture(self.handle, &self.timeline), self.id());
+        }
+        self.order(&[])?;
+        users.precede(Waiter::Stream(self.handle), self.id())?;
+        self.end_step()
     }
 
     /// Makes its later work wait for conflicting uses on other streams.
@@ -136,8 +160,11 @@ impl CudaStream {
     #[inline]
     pub(super) fn admit(&self, uses: &[Use], waiter: Waiter) -> Result<()> {
         for Use { region, writes } in uses {
-            if let Some(Storage::Gpu(block)) = region.owner().map(|owner| &owner.storage) {
-                lock(&block.users).admit(&self.timeline, *writes, waiter)?;
+            if let Some(Storage::Gpu(users)) = region.owner().map(|owner| &owner.storage) {
+                lock(users).admit(&self.timeline, *writes, waiter)?;
+            }
+            if let Some(copies) = region.pinned_copies() {
+                lock(copies).count_use();
             }
         }
         Ok(())
@@ -219,14 +246,14 @@ impl CudaStream {
         if to.bytes == 0 {
             return Ok(());
         }
-        // SAFETY: a region is valid memory of this device.
+        let is_transfer = to.pinned_copies().or(from.pinned_copies()).is_some();
+        let (to, from, bytes) = (to.address as u64, from.address as u64, to.bytes);
+        // SAFETY: a region is valid memory of this device, or pinned memory that it sees.
         unsafe {
-            driver!(cuMemcpyDtoDAsync_v2(
-                to.address as u64,
-                from.address as u64,
-                to.bytes,
-                self.handle
-            ))
+            match is_transfer {
+                true => driver!(cuMemcpyAsync(to, from, bytes, self.handle)),
+                false => driver!(cuMemcpyDtoDAsync_v2(to, from, bytes, self.handle)),
+            }
         }
     }
 

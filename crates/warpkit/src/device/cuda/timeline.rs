@@ -5,8 +5,7 @@ use super::{
     gpu::Gpu,
 };
 use crate::{Error, Result, device::lock};
-use cudarc::driver::sys::{CUstream, CUstreamCaptureStatus};
-use smallvec::SmallVec;
+use cudarc::driver::sys::{self, CUresult, CUstream, CUstreamCaptureStatus};
 use std::{
     sync::{
         Arc, Mutex,
@@ -18,10 +17,15 @@ use std::{
 /// The work of one stream, as others can wait for it. It may outlive the stream.
 #[derive(Debug)]
 pub struct Timeline {
-    gpu: &'static Gpu,
+    pub gpu: &'static Gpu,
+    /// From 1, and never used again.
+    pub id: u64,
     pub now: Mutex<Now>,
     /// Whether the stream is gone.
     pub closed: AtomicBool,
+    /// Whether the caller has its handle, and so may begin to capture it at any moment. It is set
+    /// under the lock of `now`.
+    pub exposed: AtomicBool,
     /// Whether it stands for any work that runs, and is not just captured.
     pub has_work: AtomicBool,
     /// Pinned host memory, where kernels leave the code of the first fault.
@@ -79,9 +83,12 @@ impl Now {
 
 impl Timeline {
     pub fn new(gpu: &'static Gpu, now: Now) -> Result<Arc<Self>> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let fault = gpu.fault_words.take()?;
         Ok(Arc::new(Self {
             gpu,
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            exposed: AtomicBool::new(false),
             now: Mutex::new(now),
             closed: AtomicBool::new(false),
             has_work: AtomicBool::new(false),
@@ -90,7 +97,7 @@ impl Timeline {
     }
 
     /// Has `waiter` wait for all of its work so far.
-    fn reach(&self, waiter: Waiter) -> Result<()> {
+    pub fn reach(&self, waiter: Waiter) -> Result<()> {
         const CAPTURED: Error = Error::Invalid {
             cause: "a buffer was last used on another stream, which is being captured",
         };
@@ -118,13 +125,10 @@ impl Timeline {
                 Ok(())
             }
             (&Now::InStream(stream), _) => {
-                const NONE: CUstreamCaptureStatus =
-                    CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
-                let (event, mut status) = (Event::new(false)?, NONE);
+                let event = Event::new(false)?;
                 // SAFETY: a stream leaves `InStream`, under this lock, before it is destroyed.
                 unsafe {
-                    driver!(cuStreamIsCapturing(stream, &mut status))?;
-                    if status != NONE {
+                    if is_capturing(stream)? {
                         return Err(CAPTURED);
                     }
                     event.record(stream)?;
@@ -135,13 +139,47 @@ impl Timeline {
         }
     }
 
-    fn is_over(&self) -> bool {
+    /// Whether the stream is gone, and its work done.
+    pub fn is_over(&self) -> bool {
         self.closed.load(Ordering::Acquire) && lock(&self.now).has_passed()
+    }
+
+    /// Whether the stream is known to have no work left. Asking would spoil a capture of the
+    /// caller's, so one whose handle they have is never asked.
+    pub fn is_idle(&self) -> bool {
+        match *lock(&self.now) {
+            Now::InStream(stream) if !self.exposed.load(Ordering::Relaxed) => {
+                let (_context, _relaxed) = (self.gpu.enter(), Relaxed::new());
+                // SAFETY: a stream leaves `InStream`, under this lock, before it is destroyed.
+                unsafe { sys::cuStreamQuery(stream) == CUresult::CUDA_SUCCESS }
+            }
+            _ => false,
+        }
+    }
+
+    /// Calls `enqueue` with its handle, unless it has none or is being captured.
+    pub fn in_stream<T>(&self, enqueue: impl FnOnce(CUstream) -> T) -> Option<T> {
+        match *lock(&self.now) {
+            // SAFETY: a stream leaves `InStream`, under this lock, before it is destroyed.
+            Now::InStream(stream) if unsafe { is_capturing(stream) } == Ok(false) => {
+                Some(enqueue(stream))
+            }
+            _ => None,
+        }
     }
 }
 
+/// # Safety
+/// `stream` is valid.
+unsafe fn is_capturing(stream: CUstream) -> Result<bool> {
+    const NONE: CUstreamCaptureStatus = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+    let mut status = NONE;
+    // SAFETY: the caller's promise, and the pointer is to a local.
+    unsafe { driver!(cuStreamIsCapturing(stream, &mut status)) }?;
+    Ok(status != NONE)
+}
+
 impl Drop for Timeline {
-    /// Makes no driver call, since it may run in the driver's own callback.
     fn drop(&mut self) {
         let last = std::mem::replace(&mut *lock(&self.now), Now::Idle);
         lock(&self.gpu.fault_words.retired).push((self.fault, last));
@@ -152,8 +190,7 @@ impl Drop for Timeline {
 #[derive(Default)]
 pub struct FaultWords {
     fresh: Mutex<&'static [AtomicU64]>,
-    /// Each with the last work that could write it. The driver's callback takes this lock, so it is
-    /// never held across a driver call.
+    /// Each with the last work that could write it.
     retired: Mutex<Vec<(&'static AtomicU64, Now)>>,
 }
 
@@ -178,68 +215,5 @@ impl FaultWords {
             };
         }
         Ok(fresh.split_off_first().expect("filled above"))
-    }
-}
-
-/// The streams that may still be using some memory.
-#[derive(Debug, Default)]
-pub struct Users {
-    writer: Option<Arc<Timeline>>,
-    /// Those that have read it since, and so have already waited for the writer.
-    readers: SmallVec<[Arc<Timeline>; 2]>,
-}
-
-impl Users {
-    /// Has `user` wait for the uses that its own would conflict with, and notes that use.
-    #[inline]
-    pub fn admit(&mut self, user: &Arc<Timeline>, writes: bool, waiter: Waiter) -> Result<()> {
-        let is_user = |other: &Arc<Timeline>| Arc::ptr_eq(other, user);
-        let (wrote, read) = (
-            self.writer.iter().any(is_user),
-            self.readers.iter().any(is_user),
-        );
-        if (wrote && self.readers.is_empty()) || (!writes && (wrote || read)) {
-            return Ok(());
-        }
-        let readers = if writes { &self.readers[..] } else { &[] };
-        for other in self
-            .writer
-            .iter()
-            .chain(readers)
-            .filter(|other| !is_user(other))
-        {
-            other.reach(waiter)?;
-        }
-        if writes {
-            *self = Self {
-                writer: Some(user.clone()),
-                readers: SmallVec::new(),
-            };
-        } else {
-            self.readers.retain(|reader| !reader.is_over());
-            self.readers.push(user.clone());
-        }
-        Ok(())
-    }
-
-    /// Whether `user` can take the memory over without tying itself to a stream that goes on.
-    #[inline]
-    pub fn would_not_delay(&self, user: &Arc<Timeline>) -> bool {
-        let harmless = |other: &Arc<Timeline>| {
-            Arc::ptr_eq(other, user) || other.closed.load(Ordering::Acquire)
-        };
-        self.writer.iter().chain(&self.readers).all(harmless)
-    }
-
-    /// Whether only a wait for the whole device can follow some of them.
-    pub fn any_lost(&self) -> bool {
-        let mut all = self.writer.iter().chain(&self.readers);
-        all.any(|user| matches!(*lock(&user.now), Now::Lost(_)))
-    }
-
-    /// Has `waiter` wait until no stream uses the memory.
-    pub fn wait(&self, waiter: Waiter) -> Result<()> {
-        let mut all = self.writer.iter().chain(&self.readers);
-        all.try_for_each(|user| user.reach(waiter))
     }
 }
