@@ -107,7 +107,7 @@ def peer_command(peer: str, prebuilt: Path | None) -> list[str]:
 
 def format_time(report: Report, case: str) -> str:
     time = report.microseconds.get(case)
-    return MISSING if time is None else f"{time:,.1f}"
+    return MISSING if time is None else f"{time:,.{2 if time < 2 else 1}f}"
 
 
 def format_ratio(peer: Report, warpkit: Report, case: str) -> str:

@@ -6,6 +6,7 @@
 #include <cub/device/device_transform.cuh>
 #include <cub/version.cuh>
 
+#include "allocator_peer.cuh"
 #include "block_peer.cuh"
 #include "histogram_peer.cuh"
 #include "ordered_problems.cuh"
@@ -72,6 +73,7 @@ void run_filters(Suite& suite) {
 int main(int argc, char** argv) {
     Suite suite(argc, argv);
     run_copy(suite);
+    run_allocator(suite);
     run_reductions(suite);
     run_maps(suite);
     run_scans(suite);

@@ -200,8 +200,13 @@ public:
     // Any `fields` are the problem's first.
     template <class Problem, class Call, class... Fields>
     void run(const std::string& name, int count, Call call, Fields... fields) {
-        if (name.find(only_) != std::string::npos) run_always<Problem>(name, count, call, fields...);
+        if (selects(name)) run_always<Problem>(name, count, call, fields...);
     }
+
+    bool selects(const std::string& name) const { return name.find(only_) != std::string::npos; }
+
+    // For a case that does its own timing.
+    void report(const std::string& name, double microseconds) { timings_.push_back({name, microseconds}); }
 
     bool asks_for(const std::string& prefix) const { return only_.rfind(prefix, 0) == 0; }
 

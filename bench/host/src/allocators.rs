@@ -38,13 +38,25 @@ fn median_seconds(mut work: impl FnMut() -> warpkit::Result<()>) -> Result<f64> 
     Ok(times[3 + 7])
 }
 
-/// Nanoseconds to free a random block and allocate another, with so many live.
+/// Host time for one allocation and one free: in the case `allocate_and_free` of `warpkit bench`, and
+/// when a random one of many live blocks is replaced.
 fn cost(device: &Device) -> Result<()> {
     const PAIRS: usize = 10_000;
     let (stream, mut rng) = (device.default_stream(), fastrand::Rng::with_seed(1));
     for name in ["Pool", "Caching", "Buddy", "FixedSize", "DriverPool"] {
         let memory = resource(name, device, COST_BUDGET)?;
         let allocate = |rng: &mut fastrand::Rng| memory.allocate(rng.usize(1..=LARGEST), stream);
+        let mut blocks = Vec::new();
+        let time = median_seconds(|| {
+            blocks.clear();
+            for at in 0..1000 {
+                blocks.push(Some(memory.allocate(256 << (7 * at % 14), stream)?));
+            }
+            let scattered = (0..1000).filter_map(|at| blocks[377 * at % 1000].take());
+            scattered.for_each(|block| memory.deallocate(block));
+            Ok(())
+        })?;
+        println!("cost   {name:<10} allocate_and_free {:6.0} ns", time * 1e6);
         let mut live = Vec::new();
         for count in [1_000, 10_000, 100_000] {
             while live.len() < count {

@@ -67,7 +67,8 @@ impl Table {
     }
 
     pub fn write_row(&self, out: &mut impl Write, row: &Row) -> io::Result<()> {
-        let (time, rate) = (format!("{:.1}", row.us), format!("{:.1}", row.gb_per_s));
+        let time = format!("{:.*}", if row.us < 2.0 { 2 } else { 1 }, row.us);
+        let rate = format!("{:.1}", row.gb_per_s);
         let share = row
             .share_of_copy
             .map_or("-".into(), |share| format!("{:.1}%", 100.0 * share));

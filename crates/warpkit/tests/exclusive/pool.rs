@@ -1,7 +1,8 @@
 //! What the pool takes from the driver, and the end of memory.
 
-use crate::alone;
-use warpkit::{Error, Result, prelude::*};
+use crate::{alone, driver::RawStream};
+use std::{sync::Arc, thread, time::Duration};
+use warpkit::{Error, Result, allocator::*, prelude::*};
 
 const LEN: usize = 1 << 20;
 const GIB: usize = 1 << 30;
@@ -92,7 +93,7 @@ fn a_full_gpu_gives_an_error_and_works_on() -> Result<()> {
     assert!(matches!(keys.sort(), Err(Error::OutOfMemory { .. })));
     assert_eq!(keys.slice(..2).to_vec()?, [!0, !1]);
 
-    // The pool now holds nearly all memory, in blocks too small for the sort.
+    // The pool now holds nearly all memory, and the sort must get it.
     held.clear();
     keys.sort()?;
     assert_eq!(keys.slice(keys.len() - 2..).to_vec()?, [!1, !0]);
@@ -107,5 +108,41 @@ fn memory_pooled_by_one_stream_is_freed_for_another() -> Result<()> {
     fill_memory(&other.device(), &mut held, GIB);
     drop(held);
     assert_eq!(device.zeros::<u8>(2 * GIB)?.iter().max()?.get()?, Some(0));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn each_resource_serves_the_callers_capture_and_gets_its_memory_back() -> Result<()> {
+    let (_turn, device) = alone();
+    let budget = Budget::bytes(GIB);
+    let resources: [Arc<dyn MemoryResource>; _] = [
+        Arc::new(Pool::new(&device, budget)?),
+        Arc::new(Caching::new(&device, budget)?),
+        Arc::new(Buddy::new(&device, budget)?),
+        Arc::new(FixedSize::new(&device, 4 * LEN, budget)?),
+        Arc::new(DriverPool::new(&device, budget)?),
+        Arc::new(Direct::new(&device, budget)?),
+    ];
+    for memory in resources {
+        let raw = RawStream::new();
+        let stream = raw.wrap(&device.with_memory(memory.clone())?);
+        let earlier = stream.device().zeros::<u32>(LEN)?;
+        let (graph, most) = raw.capture(|| {
+            drop(earlier);
+            stream.device().repeat_n(1u32, LEN).inclusive_sum().max()
+        });
+        memory.trim()?;
+        assert!(memory.statistics().live >= 4 * LEN);
+        graph.run();
+        assert_eq!(most.get()?, Some(LEN as u32));
+        drop((graph, most, stream));
+        // The driver reports the end of a graph from a thread of its own.
+        for _ in (0..5000).take_while(|_| memory.statistics().live > 0) {
+            thread::sleep(Duration::from_millis(1));
+        }
+        memory.trim()?;
+        assert_eq!(memory.statistics().reserved, 0);
+    }
     Ok(())
 }

@@ -1,8 +1,9 @@
-//! Moving memory.
+//! Moving and allocating memory.
 
 use super::{Bench, Measurement};
 use crate::bench::check::PIECE_LEN;
 use anyhow::{Result, ensure};
+use std::time::Instant;
 
 /// Every run includes this, so its input is one random piece repeated, which is quick to make and check.
 pub fn copy(bench: &mut Bench, len: usize) -> Result<Measurement> {
@@ -26,5 +27,34 @@ pub fn copy(bench: &mut Bench, len: usize) -> Result<Measurement> {
     Ok(Measurement {
         time,
         bytes: 2 * len * size_of::<u32>(),
+    })
+}
+
+/// The host's time to allocate one block and free it, with up to `count` live. It moves no bytes.
+pub fn allocate_and_free(bench: &mut Bench, count: usize) -> Result<Measurement> {
+    let (memory, stream) = (bench.device.memory(), bench.device.default_stream());
+    let bytes_of = |index: usize| 256 << (7 * index % 14);
+    let (mut blocks, mut ranges, mut times) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..3 + 15 {
+        blocks.clear();
+        ranges.clear();
+        let start = Instant::now();
+        for index in 0..count {
+            let block = memory.allocate(bytes_of(index), stream)?;
+            ranges.push((block.as_ptr().addr(), bytes_of(index)));
+            blocks.push(Some(block));
+        }
+        for block in (0..count).filter_map(|index| blocks[377 * index % count].take()) {
+            memory.deallocate(block);
+        }
+        times.push(start.elapsed() / count as u32);
+    }
+    ranges.sort();
+    let are_apart = ranges.windows(2).all(|it| it[0].0 + it[0].1 <= it[1].0);
+    ensure!(are_apart, "wrong output: two live blocks overlap");
+    times[3..].sort();
+    Ok(Measurement {
+        time: times[3 + 7],
+        bytes: 0,
     })
 }

@@ -57,6 +57,7 @@ const BASICS: &[Case] = &[
     case("add_f32_2^28", 1 << 28, map::add),
     case("scan_u8_2^28", 1 << 28, scan::integers::<u8>),
     case("scan_u64_2^28", 1 << 28, scan::integers::<u64>),
+    case("allocate_and_free", 1000, memory::allocate_and_free),
     case("darts_philox_1e9", 1_000_000_000, darts::quarter_circle),
 ];
 
@@ -142,6 +143,10 @@ mod tests {
 
     const LEN: usize = 5_003;
 
+    fn has_input(case: &Case) -> bool {
+        case.name != "allocate_and_free"
+    }
+
     #[test]
     fn every_case_passes_its_check_on_a_small_input() {
         for device in [Device::cpu(), Device::simulator()] {
@@ -149,7 +154,11 @@ mod tests {
             for case in CASES.iter().chain([&COPY]) {
                 let outcome = case.run_on(&mut bench, LEN);
                 let measurement = outcome.unwrap_or_else(|error| panic!("{}: {error}", case.name));
-                assert!(measurement.bytes >= LEN, "{}", case.name);
+                assert!(
+                    measurement.bytes >= LEN || !has_input(case),
+                    "{}",
+                    case.name
+                );
             }
         }
     }
@@ -160,7 +169,7 @@ mod tests {
         // A sort or a top-k makes its own input, and its check has a test of its own.
         for case in CASES
             .iter()
-            .filter(|case| matches!(case.measure, Measure::Plain(_)))
+            .filter(|case| matches!(case.measure, Measure::Plain(_)) && has_input(case))
         {
             match case
                 .name
