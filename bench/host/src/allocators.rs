@@ -38,26 +38,32 @@ fn median_seconds(mut work: impl FnMut() -> warpkit::Result<()>) -> Result<f64> 
     Ok(times[3 + 7])
 }
 
-/// Host time for one allocation and one free: in the case `allocate_and_free` of `warpkit bench`, and
-/// when a random one of many live blocks is replaced.
+/// Nanoseconds for one pair in the case `allocate_and_free` of `warpkit bench`.
+fn allocate_and_free(memory: &dyn MemoryResource, stream: &Stream) -> Result<f64> {
+    const COUNT: usize = 1000;
+    let mut blocks = Vec::new();
+    let time = median_seconds(|| {
+        blocks.clear();
+        for at in 0..COUNT {
+            blocks.push(Some(memory.allocate(256 << (7 * at % 14), stream)?));
+        }
+        let scattered = (0..COUNT).filter_map(|at| blocks[377 * at % COUNT].take());
+        scattered.for_each(|block| memory.deallocate(block));
+        Ok(())
+    })?;
+    Ok(time * 1e9 / COUNT as f64)
+}
+
+/// Host time for one allocation and one free, among more and more live blocks of random sizes.
+/// Replacing random ones of those also leaves the holes that `allocate_and_free` then meets.
 fn cost(device: &Device) -> Result<()> {
     const PAIRS: usize = 10_000;
     let (stream, mut rng) = (device.default_stream(), fastrand::Rng::with_seed(1));
     for name in ["Pool", "Caching", "Buddy", "FixedSize", "DriverPool"] {
-        let memory = resource(name, device, COST_BUDGET)?;
+        let (memory, mut live) = (resource(name, device, COST_BUDGET)?, Vec::new());
+        let alone = allocate_and_free(&*memory, stream)?;
+        println!("cost   {name:<10}      0 live: allocate_and_free {alone:5.0} ns");
         let allocate = |rng: &mut fastrand::Rng| memory.allocate(rng.usize(1..=LARGEST), stream);
-        let mut blocks = Vec::new();
-        let time = median_seconds(|| {
-            blocks.clear();
-            for at in 0..1000 {
-                blocks.push(Some(memory.allocate(256 << (7 * at % 14), stream)?));
-            }
-            let scattered = (0..1000).filter_map(|at| blocks[377 * at % 1000].take());
-            scattered.for_each(|block| memory.deallocate(block));
-            Ok(())
-        })?;
-        println!("cost   {name:<10} allocate_and_free {:6.0} ns", time * 1e6);
-        let mut live = Vec::new();
         for count in [1_000, 10_000, 100_000] {
             while live.len() < count {
                 live.push(allocate(&mut rng)?);
@@ -69,12 +75,28 @@ fn cost(device: &Device) -> Result<()> {
                 }
                 Ok(())
             })?;
+            let (random, among) = (
+                time * 1e9 / PAIRS as f64,
+                allocate_and_free(&*memory, stream)?,
+            );
             println!(
-                "cost   {name:<10} {count:>6} live {:6.0} ns",
-                time * 1e9 / PAIRS as f64
+                "cost   {name:<10} {count:>6} live: allocate_and_free {among:5.0} ns, replace a random one {random:5.0} ns"
             );
         }
     }
+    Ok(())
+}
+
+/// Growing the pool and trimming it.
+fn growth(device: &Device) -> Result<()> {
+    let (memory, start) = (resource("Pool", device, COST_BUDGET)?, Instant::now());
+    memory.deallocate(memory.allocate(1 << 30, device.default_stream())?);
+    let grown = start.elapsed();
+    memory.trim()?;
+    println!(
+        "cost   Pool       1 GiB: grow {grown:.1?}, trim {:.1?}",
+        start.elapsed() - grown
+    );
     Ok(())
 }
 
@@ -170,7 +192,7 @@ fn main() -> Result<()> {
     let (device, arguments) = (Device::auto()?, Vec::from_iter(std::env::args().skip(1)));
     println!("{}", device.name());
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["cost"] => cost(&device),
+        ["cost"] => cost(&device).and_then(|()| growth(&device)),
         ["churn", name] => churn(&device, name),
         ["overlap"] => overlap(&device),
         _ => Err("usage: allocators cost | churn RESOURCE | overlap".into()),

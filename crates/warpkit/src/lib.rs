@@ -227,4 +227,6 @@ mod manual {
     struct Simulator;
     #[doc = include_str!("../../../docs/maths.md")]
     struct Maths;
+    #[doc = include_str!("../../../docs/memory.md")]
+    struct Memory;
 }

@@ -1,9 +1,7 @@
 //! Untyped device memory.
 
 use super::{
-    Block, DeviceKind, MemoryResource, Pinned, Stream,
-    allocator::{PinnedCache, Work},
-    cuda::{Copies, Users},
+    Block, DeviceKind, MemoryResource, Pinned, Stream, allocator::PinnedCache, cuda::Users,
     host::HostMemory,
 };
 use crate::{Error, Result};
@@ -33,11 +31,7 @@ enum Origin {
     /// The device's own resource, for which dropping it is enough.
     Default,
     Chosen(Arc<dyn MemoryResource>),
-    Pinned(Arc<PinnedCache>, Box<Mutex<Copies>>),
-}
-
-fn take_inner<T: Default>(mutex: &mut Mutex<T>) -> T {
-    mem::take(mutex.get_mut().unwrap_or_else(PoisonError::into_inner))
+    Pinned(Arc<PinnedCache>),
 }
 
 impl Drop for Allocation {
@@ -45,12 +39,12 @@ impl Drop for Allocation {
         // SAFETY: nothing uses the field after this.
         let mut block = unsafe { ManuallyDrop::take(&mut self.block) };
         if let Storage::Gpu(users) = &mut self.storage {
-            block.users = take_inner(users);
+            block.users = mem::take(users.get_mut().unwrap_or_else(PoisonError::into_inner));
         }
         match &mut self.origin {
             Origin::Default => drop(block),
             Origin::Chosen(resource) => resource.deallocate(block),
-            Origin::Pinned(cache, copies) => cache.retire(block, take_inner(copies)),
+            Origin::Pinned(cache) => cache.retire(block),
         }
     }
 }
@@ -98,7 +92,7 @@ impl Allocation {
     pub(super) fn pinned(block: Block, bytes: usize, from: &Pinned) -> Arc<Self> {
         // SAFETY: the block is host memory of at least this size, which nothing is using.
         unsafe { block.as_ptr().write_bytes(0, bytes) };
-        let origin = Origin::Pinned(from.cache.clone(), Box::default());
+        let origin = Origin::Pinned(from.cache.clone());
         let allocation = Self::over(block, bytes, origin);
         allocation.region(from.stream()).mark_written();
         allocation
@@ -128,13 +122,10 @@ impl Allocation {
         let this = Arc::get_mut(self).ok_or(Error::Invalid {
             cause: "a graph holds this pinned buffer, so the host cannot borrow it: use `to_vec` and `write`",
         })?;
-        if let (Storage::Gpu(users), Origin::Pinned(_, copies)) = (&this.storage, &this.origin) {
-            let (mut users, mut copies) = (super::lock(users), super::lock(copies));
-            match copies.are_all_uses() {
-                true => copies.wait()?,
-                false => users.finish()?,
-            }
-            (*users, *copies) = Default::default();
+        if let Storage::Gpu(users) = &this.storage {
+            let mut users = super::lock(users);
+            users.wait_for_uses()?;
+            *users = Users::default();
         }
         Ok(())
     }
@@ -223,13 +214,10 @@ impl Region {
         unsafe { self.owner.as_ref() }
     }
 
-    /// The record of its copies, if it is pinned memory.
     #[inline]
-    pub(super) fn pinned_copies(&self) -> Option<&Mutex<Copies>> {
-        match &self.owner()?.origin {
-            Origin::Pinned(_, copies) => Some(copies),
-            _ => None,
-        }
+    pub(super) fn is_pinned(&self) -> bool {
+        self.owner()
+            .is_some_and(|it| matches!(it.origin, Origin::Pinned(_)))
     }
 
     /// A share in its allocation.

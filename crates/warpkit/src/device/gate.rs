@@ -14,13 +14,13 @@ const TAKEN: Error = Error::Invalid {
 };
 
 /// The number of calls that are enqueueing, and the [`CLOSED`] bit.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Gate(AtomicUsize);
 
 impl Gate {
     #[inline]
     pub fn enter(&self) -> Result<()> {
-        if self.0.fetch_add(1, Acquire) & CLOSED != 0 {
+        if self.0.fetch_add(1, SeqCst) & CLOSED != 0 {
             self.leave();
             return Err(TAKEN);
         }
@@ -30,6 +30,11 @@ impl Gate {
     #[inline]
     pub fn leave(&self) {
         self.0.fetch_sub(1, Release);
+    }
+
+    /// A closed gate counts as very many.
+    pub fn calls_inside(&self) -> usize {
+        self.0.load(SeqCst)
     }
 
     /// Refuses new calls, and waits for those that are inside.

@@ -206,10 +206,11 @@ impl Job {
                 to.mark_written();
             },
         )?;
-        let mut pinned = uses.iter().filter_map(|it| it.region.pinned_copies());
-        match self.stream.cuda().filter(|_| !self.is_captured()) {
-            Some(stream) => pinned.try_for_each(|copies| lock(copies).mark(stream)),
-            None => Ok(()),
+        match self.stream.cuda() {
+            Some(stream) if !self.is_captured() && (to.is_pinned() || from.is_pinned()) => {
+                stream.add_mark()
+            }
+            _ => Ok(()),
         }
     }
 

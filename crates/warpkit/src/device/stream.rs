@@ -44,7 +44,7 @@ pub(super) struct Queue {
     pub resource: Resource,
     /// Present during [`Stream::capture`].
     pub recording: Mutex<Option<Recording>>,
-    pub gate: Gate,
+    pub gate: Arc<Gate>,
     pub workspace: Mutex<Workspace>,
     pub bytes_allocated: AtomicUsize,
     /// Present once a kernel that prints has been launched.
@@ -72,7 +72,11 @@ impl Stream {
     }
 
     fn over(kind: DeviceKind, settings: Settings, backend: Backend, resource: Resource) -> Self {
-        let (recording, gate, workspace, bytes_allocated, log) = Default::default();
+        let gate = match &backend {
+            Backend::Cuda(stream) => stream.gate(),
+            Backend::Host(_) => Arc::default(),
+        };
+        let (recording, workspace, bytes_allocated, log) = Default::default();
         Self(Arc::new(Queue {
             kind,
             settings,

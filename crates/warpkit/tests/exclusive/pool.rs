@@ -1,6 +1,6 @@
 //! What the pool takes from the driver, and the end of memory.
 
-use crate::{alone, driver::RawStream};
+use crate::{alone, driver::RawStream, slow::stall};
 use std::{sync::Arc, thread, time::Duration};
 use warpkit::{Error, Result, allocator::*, prelude::*};
 
@@ -144,5 +144,24 @@ fn each_resource_serves_the_callers_capture_and_gets_its_memory_back() -> Result
         memory.trim()?;
         assert_eq!(memory.statistics().reserved, 0);
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn nothing_waits_for_the_work_after_a_copy() -> Result<()> {
+    let (_turn, device) = alone();
+    let (pinned, other) = (Pinned::new(&device, Budget::bytes(GIB))?, device.stream()?);
+    let (mut x, stream) = (device.upload(&[1u32; 100])?, device.default_stream());
+    let (mut first, mut second) = (pinned.zeros(100)?, pinned.copy_of(&[2; 100])?);
+    stall(stream)?;
+    device.wait()?;
+    first.copy_from(&x)?;
+    (0..20).try_for_each(|_| stall(stream))?;
+    x.on_mut(&other).copy_from(&second)?;
+    assert_eq!((first.host()?[0], second.host()?[0]), (1, 2));
+    // SAFETY: the handle is valid.
+    let state = unsafe { cudarc::driver::sys::cuStreamQuery(stream.as_raw().unwrap().cast()) };
+    assert_eq!(state, cudarc::driver::sys::CUresult::CUDA_ERROR_NOT_READY);
     Ok(())
 }

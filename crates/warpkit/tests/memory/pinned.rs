@@ -107,21 +107,31 @@ fn the_budget_waits_for_dropped_buffers_before_it_runs_out() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn the_host_does_not_wait_for_the_work_after_a_copy() -> Result<()> {
-    let device = gpu();
-    let (pinned, x) = (
-        Pinned::new(&device, Budget::bytes(MIB))?,
-        device.upload(&[1u32; LEN])?,
-    );
-    let (mut copy, stream) = (pinned.zeros(LEN)?, device.default_stream());
-    stall(stream)?;
-    device.wait()?;
-    copy.copy_from(&x)?;
-    (0..10).try_for_each(|_| stall(stream))?;
-    assert_eq!(copy.host()?, [1; LEN]);
-    // SAFETY: the handle is valid.
-    let state = unsafe { cudarc::driver::sys::cuStreamQuery(stream.as_raw().unwrap().cast()) };
-    assert_eq!(state, cudarc::driver::sys::CUresult::CUDA_ERROR_NOT_READY);
-    Ok(())
+fn a_pipeline_over_two_buffers_keeps_its_batches_apart() -> Result<()> {
+    with_pinned(|device, pinned| {
+        let streams = [
+            device.stream()?,
+            device.default_stream().clone(),
+            device.stream()?,
+        ];
+        let [up, _, down] = &streams;
+        let (mut slots, mut outputs) =
+            ([device.zeros::<u32>(LEN)?, device.zeros(LEN)?], Vec::new());
+        for batch in 0..12 {
+            // Each stream in turn falls behind.
+            if batch % 2 == 0 {
+                stall(&streams[batch / 2 % 3])?;
+            }
+            let (x, mut staged) = (&mut slots[batch % 2], pinned.copy_of(&[batch as u32; LEN])?);
+            x.on_mut(up).copy_from(&staged)?;
+            x.slice_mut(..1).fill(99)?;
+            staged.on_mut(down).copy_from(&*x)?;
+            outputs.push(staged);
+        }
+        for (batch, mut output) in (0..).zip(outputs) {
+            let items = output.host()?;
+            assert_eq!((items[0], &items[1..]), (99, &[batch; LEN - 1][..]));
+        }
+        Ok(())
+    })
 }

@@ -12,6 +12,14 @@ pub(super) trait Owner: Send + Sync {
     fn take_back(&self, extent: Extent, stream: u64, users: Users);
 }
 
+/// Keeps a block's resource alive.
+pub(super) enum Home {
+    Shared(Arc<dyn Owner>),
+    /// One that lasts as long as the process, and so needs no count of references.
+    Lasting(&'static dyn Owner),
+    Foreign,
+}
+
 /// Untyped device memory from a [`MemoryResource`](super::MemoryResource), and a record of the
 /// streams that may be using it.
 ///
@@ -32,7 +40,7 @@ pub struct Block {
     pub(in crate::device) users: Users,
     /// The stream that asked for it.
     stream: u64,
-    owner: Option<Arc<dyn Owner>>,
+    home: Home,
 }
 
 impl Block {
@@ -44,14 +52,19 @@ impl Block {
         extent: Extent,
         device: DeviceKind,
         stream: Option<&CudaStream>,
-        owner: Arc<dyn Owner>,
+        spare: Option<Users>,
+        home: Home,
     ) -> Self {
+        let users = stream.map(|stream| {
+            let renewed = spare.and_then(|it| it.renewed(stream.id()));
+            renewed.unwrap_or_else(|| stream.as_user())
+        });
         Self {
             extent,
             device,
-            users: stream.map_or_else(Users::default, CudaStream::as_user),
+            users: users.unwrap_or_default(),
             stream: stream.map_or(0, CudaStream::id),
-            owner: Some(owner),
+            home,
         }
     }
 
@@ -89,7 +102,7 @@ impl Block {
             device: device.kind(),
             users: Users::default(),
             stream: 0,
-            owner: None,
+            home: Home::Foreign,
         })
     }
 
@@ -131,9 +144,12 @@ impl Block {
 impl Drop for Block {
     #[inline]
     fn drop(&mut self) {
-        if let Some(owner) = &self.owner {
-            owner.take_back(self.extent, self.stream, std::mem::take(&mut self.users));
-        }
+        let owner = match &self.home {
+            Home::Shared(owner) => &**owner,
+            Home::Lasting(owner) => *owner,
+            Home::Foreign => return,
+        };
+        owner.take_back(self.extent, self.stream, std::mem::take(&mut self.users));
     }
 }
 

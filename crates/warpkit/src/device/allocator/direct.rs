@@ -1,8 +1,11 @@
 //! The allocators that leave the placing of blocks to the driver.
 
 use super::{
-    ALIGN, Block, Budget, Source, Statistics, Work, block::Owner, books::Extent,
-    managed::forward_resource, place::Place,
+    ALIGN, Block, Budget, Source, Statistics, Work,
+    block::{Home, Owner},
+    books::Extent,
+    managed::forward_resource,
+    place::Place,
 };
 use crate::{
     Device, Result, Stream,
@@ -122,18 +125,20 @@ impl Counted {
             bytes: size,
             tag: 0,
         };
+        let home = Home::Shared(self.clone());
         Ok(Block::new(
             extent,
             self.place.kind,
             stream.cuda(),
-            self.clone(),
+            None,
+            home,
         ))
     }
 
     fn free(&self, extent: Extent, users: Users) {
         let freed = match &self.supplier {
-            // SAFETY: the source gave this range, and nothing uses it after the wait.
             Supplier::Plain(source) => {
+                // SAFETY: the source gave this range, and nothing uses it after the wait.
                 (users.finish()).map(|()| unsafe { source.free(extent.address, extent.bytes) })
             }
             // SAFETY: the pool gave this address, and only `users` use it.

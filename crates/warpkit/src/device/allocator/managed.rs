@@ -2,7 +2,7 @@
 
 use super::{
     Block, Statistics,
-    block::Owner,
+    block::{Home, Owner},
     books::{Extent, Ledger, Strategy, Work},
     place::Place,
 };
@@ -13,17 +13,40 @@ use crate::{
         lock,
     },
 };
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// More than a call has scratch and results.
+const SPARE_RECORDS: usize = 8;
 
 pub(super) struct Managed<S: Strategy> {
     pub place: Place,
-    ledger: Mutex<Ledger<S, Users>>,
+    books: Mutex<Books<S>>,
+    lasting: OnceLock<&'static Self>,
+}
+
+struct Books<S: Strategy> {
+    ledger: Ledger<S, Users>,
+    /// The records of the blocks last freed, for the next ones: see [`Users::renewed`].
+    spare: Vec<Users>,
 }
 
 impl<S: Strategy> Managed<S> {
     pub fn new(place: Place, strategy: S, budget: usize) -> Arc<Self> {
-        let ledger = Mutex::new(Ledger::new(strategy, budget));
-        Arc::new(Self { place, ledger })
+        let books = Books {
+            ledger: Ledger::new(strategy, budget),
+            spare: Vec::new(),
+        };
+        Arc::new(Self {
+            place,
+            books: Mutex::new(books),
+            lasting: OnceLock::new(),
+        })
+    }
+
+    /// Keeps it for the life of the process.
+    pub fn make_lasting(self: &Arc<Self>) {
+        self.lasting
+            .get_or_init(|| Box::leak(Box::new(self.clone())));
     }
 
     #[inline]
@@ -47,26 +70,37 @@ impl<S: Strategy> Managed<S> {
                     .map_or_else(|| users.finish(), |it| it.follow(users))
                     .is_ok()
         };
-        let extent =
-            lock(&self.ledger).allocate(bytes, stream.map_or(0, CudaStream::id), &follow)?;
-        Ok(extent.map(|extent| Block::new(extent, self.place.kind, stream, self.clone())))
+        let (extent, spare) = {
+            let Books { ledger, spare } = &mut *lock(&self.books);
+            let id = stream.map_or(0, CudaStream::id);
+            (ledger.allocate(bytes, id, &follow)?, spare.pop())
+        };
+        let home = match self.lasting.get() {
+            Some(&lasting) => Home::Lasting(lasting),
+            None => Home::Shared(self.clone()),
+        };
+        Ok(extent.map(|extent| Block::new(extent, self.place.kind, stream, spare, home)))
     }
 
     pub fn statistics(&self) -> Statistics {
         self.place.end_loans();
-        lock(&self.ledger).statistics()
+        lock(&self.books).ledger.statistics()
     }
 
     pub fn trim(&self) -> Result<()> {
         self.place.end_loans();
-        lock(&self.ledger).trim();
+        lock(&self.books).ledger.trim();
         Ok(())
     }
 }
 
 impl<S: Strategy> Owner for Managed<S> {
     fn take_back(&self, extent: Extent, stream: u64, users: Users) {
-        lock(&self.ledger).free(extent, stream, users);
+        let Books { ledger, spare } = &mut *lock(&self.books);
+        ledger.free(extent, stream, &users);
+        if spare.len() < SPARE_RECORDS {
+            spare.push(users);
+        }
     }
 }
 

@@ -139,7 +139,7 @@ impl Stream {
 #[cold]
 fn default_for(gpu: &Gpu, place: Place) -> Box<dyn MemoryResource> {
     match gpu.page_bytes {
-        Some(page) => Box::new(Pool::at(place, page, gpu.total_bytes)),
+        Some(page) => Box::new(Pool::lasting(place, page)),
         None => Box::new(Caching::at(place, gpu.total_bytes)),
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     Device, Result, Stream,
     device::{
         Allocation,
-        cuda::{Copies, PinnedMemory},
+        cuda::{PinnedMemory, Users},
         lock,
     },
 };
@@ -26,7 +26,7 @@ pub(in crate::device) struct PinnedCache {
     bins: Arc<Managed<Bins>>,
     /// Dropped buffers whose copies are still running. The host writes a new buffer at once, so
     /// it must not get one of these.
-    copying: Mutex<Vec<(Block, Copies)>>,
+    copying: Mutex<Vec<Block>>,
 }
 
 /// Pinned memory counts against the host's, whichever device reads it.
@@ -55,13 +55,13 @@ impl Pinned {
 
     /// How much it holds now. A dropped buffer is live until its copies are done.
     pub fn statistics(&self) -> Statistics {
-        self.cache.sweep(Copies::have_passed);
+        self.cache.sweep(have_ended);
         self.cache.bins.statistics()
     }
 
     /// Unlocks and frees what it keeps for reuse. This may wait for the device.
     pub fn trim(&self) -> Result<()> {
-        self.cache.sweep(|copies| copies.wait().is_ok());
+        self.cache.sweep(wait_for);
         self.cache.bins.trim()
     }
 
@@ -72,10 +72,10 @@ impl Pinned {
     /// Zeroed memory that nothing is using.
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
         let bins = &self.cache.bins;
-        self.cache.sweep(Copies::have_passed);
+        self.cache.sweep(have_ended);
         let mut block = bins.try_allocate(bytes, None)?;
         if block.is_none() {
-            self.cache.sweep(|copies| copies.wait().is_ok());
+            self.cache.sweep(wait_for);
             block = bins.try_allocate(bytes, None)?;
         }
         let block =
@@ -84,18 +84,28 @@ impl Pinned {
     }
 }
 
+fn have_ended(users: &Users) -> bool {
+    users.have_ended() == Some(true)
+}
+
+fn wait_for(users: &Users) -> bool {
+    users.wait_for_uses().is_ok()
+}
+
 impl PinnedCache {
-    /// Takes back a block. `copies` says more exactly than its users when it is free, if it can.
-    pub fn retire(&self, block: Block, copies: Copies) {
-        if copies.are_all_uses() {
-            lock(&self.copying).push((block, copies));
+    /// Takes back a block. If no mark says when its uses end, it waits in the bins for its streams.
+    pub fn retire(&self, mut block: Block) {
+        match block.users.have_ended() {
+            Some(true) => block.forget_users(),
+            Some(false) => lock(&self.copying).push(block),
+            None => {}
         }
     }
 
-    fn sweep(&self, is_over: impl Fn(&Copies) -> bool) {
+    fn sweep(&self, is_over: fn(&Users) -> bool) {
         self.bins.place.end_loans();
         let mut copying = lock(&self.copying);
-        for (mut block, _) in copying.extract_if(.., |(_, copies)| is_over(copies)) {
+        for mut block in copying.extract_if(.., |block| is_over(&block.users)) {
             block.forget_users();
         }
     }

@@ -42,7 +42,14 @@ impl Pool {
         Ok(Self::at(place, page, budget.resolve(place, page)?))
     }
 
-    pub(super) fn at(place: Place, page: usize, budget: usize) -> Self {
+    /// The default of a GPU.
+    pub(super) fn lasting(place: Place, page: usize) -> Self {
+        let pool = Self::at(place, page, place.capacity());
+        pool.0.make_lasting();
+        pool
+    }
+
+    fn at(place: Place, page: usize, budget: usize) -> Self {
         let strategy = Paged::new(place.pages(), page, budget);
         Self(Managed::new(place, strategy, budget))
     }

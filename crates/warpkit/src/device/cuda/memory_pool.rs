@@ -116,7 +116,7 @@ impl MemoryPool {
         let free = |stream| unsafe { driver!(cuMemFreeAsync(address as u64, stream)) };
         if let Some(result) = users.in_only_stream(free) {
             let mut freeing = lock(&self.freeing);
-            if freeing.absorb(users.clone()) {
+            if freeing.absorb(users) {
                 freeing.forget_finished(false);
             }
             return result;
@@ -137,7 +137,7 @@ impl MemoryPool {
         let (_context, _relaxed) = (self.aside.gpu.enter()?, Relaxed::new());
         let freeing = std::mem::take(&mut *lock(&self.freeing));
         if freeing.finish().is_err() {
-            lock(&self.freeing).absorb(freeing);
+            lock(&self.freeing).absorb(&freeing);
         }
         self.aside.wait()?;
         // SAFETY: the handle is valid.

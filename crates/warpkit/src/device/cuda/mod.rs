@@ -9,10 +9,10 @@ macro_rules! driver {
 
 mod capture;
 mod cluster;
-mod copies;
 mod driver;
 mod gpu;
 mod launch;
+mod marks;
 mod memory;
 mod memory_pool;
 mod stream;
@@ -20,7 +20,6 @@ mod timeline;
 mod users;
 
 pub(super) use capture::{CallerGraph, GraphExec};
-pub(super) use copies::Copies;
 pub(super) use gpu::{Entered, Function, Gpu};
 pub(super) use memory::{DeviceMemory, DevicePages, PinnedMemory};
 pub(super) use memory_pool::MemoryPool;

@@ -8,7 +8,9 @@ use super::{
 };
 use crate::{
     Error, Result,
-    device::{Compiled, Region, allocation::Storage, arguments::Use, compiled::Code, lock},
+    device::{
+        Compiled, Region, allocation::Storage, arguments::Use, compiled::Code, gate::Gate, lock,
+    },
 };
 use cudarc::driver::sys::{self, CUstream};
 use std::{
@@ -92,6 +94,10 @@ impl CudaStream {
         self.handle.cast()
     }
 
+    pub fn gate(&self) -> Arc<Gate> {
+        self.timeline.marks.gate.clone()
+    }
+
     /// A number that no other stream has.
     #[inline]
     pub fn id(&self) -> u64 {
@@ -162,9 +168,6 @@ impl CudaStream {
         for Use { region, writes } in uses {
             if let Some(Storage::Gpu(users)) = region.owner().map(|owner| &owner.storage) {
                 lock(users).admit(&self.timeline, *writes, waiter)?;
-            }
-            if let Some(copies) = region.pinned_copies() {
-                lock(copies).count_use();
             }
         }
         Ok(())
@@ -246,15 +249,20 @@ impl CudaStream {
         if to.bytes == 0 {
             return Ok(());
         }
-        let is_transfer = to.pinned_copies().or(from.pinned_copies()).is_some();
+        let is_transfer = to.is_pinned() || from.is_pinned();
         let (to, from, bytes) = (to.address as u64, from.address as u64, to.bytes);
         // SAFETY: a region is valid memory of this device, or pinned memory that it sees.
         unsafe {
-            match is_transfer {
-                true => driver!(cuMemcpyAsync(to, from, bytes, self.handle)),
-                false => driver!(cuMemcpyDtoDAsync_v2(to, from, bytes, self.handle)),
+            if !is_transfer {
+                return driver!(cuMemcpyDtoDAsync_v2(to, from, bytes, self.handle));
             }
+            driver!(cuMemcpyAsync(to, from, bytes, self.handle))
         }
+    }
+
+    /// Lets later waits end here. The caller's job has enqueued all its steps so far.
+    pub fn add_mark(&self) -> Result<()> {
+        self.timeline.mark(1)
     }
 
     /// It waits, since the driver reads memory that the caller has pinned only later.

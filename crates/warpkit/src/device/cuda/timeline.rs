@@ -3,6 +3,7 @@
 use super::{
     driver::{Event, Relaxed, pinned},
     gpu::Gpu,
+    marks::{Marks, Stamp},
 };
 use crate::{Error, Result, device::lock};
 use cudarc::driver::sys::{self, CUresult, CUstream, CUstreamCaptureStatus};
@@ -21,6 +22,7 @@ pub struct Timeline {
     /// From 1, and never used again.
     pub id: u64,
     pub now: Mutex<Now>,
+    pub marks: Marks,
     /// Whether the stream is gone.
     pub closed: AtomicBool,
     /// Whether the caller has its handle, and so may begin to capture it at any moment. It is set
@@ -90,6 +92,7 @@ impl Timeline {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             exposed: AtomicBool::new(false),
             now: Mutex::new(now),
+            marks: Marks::default(),
             closed: AtomicBool::new(false),
             has_work: AtomicBool::new(false),
             fault,
@@ -125,18 +128,36 @@ impl Timeline {
                 Ok(())
             }
             (&Now::InStream(stream), _) => {
-                let event = Event::new(false)?;
                 // SAFETY: a stream leaves `InStream`, under this lock, before it is destroyed.
-                unsafe {
+                let event = unsafe {
                     if is_capturing(stream)? {
                         return Err(CAPTURED);
                     }
-                    event.record(stream)?;
-                }
+                    self.marks.record(stream, 0)?
+                };
                 drop(now);
                 waiter.wait(&event)
             }
         }
+    }
+
+    /// Has `waiter` wait for one use, and for as little more as its marks allow.
+    pub fn reach_use(&self, used: Stamp, waiter: Waiter) -> Result<()> {
+        // The caller's own work on the memory may have come after warpkit's.
+        let is_exposed = self.exposed.load(Ordering::Relaxed);
+        let Some(mark) = self.marks.after(used).filter(|_| !is_exposed) else {
+            return self.reach(waiter);
+        };
+        // The next wait is likely to be for the work since.
+        self.mark(0)?;
+        waiter.wait(&mark)
+    }
+
+    /// Adds to its marks, if it takes work now. See [`Marks::record`].
+    pub fn mark(&self, own_calls: usize) -> Result<()> {
+        // SAFETY: the handle is its own, and valid.
+        let marked = self.in_stream(|stream| unsafe { self.marks.record(stream, own_calls) });
+        marked.transpose().map(drop)
     }
 
     /// Whether the stream is gone, and its work done.

@@ -25,7 +25,7 @@ pub trait Work: Default + Send + 'static {
     fn would_not_delay(&self, stream: u64) -> bool;
 
     /// Adds the streams of `other`, and tells whether any was new.
-    fn absorb(&mut self, other: Self) -> bool;
+    fn absorb(&mut self, other: &Self) -> bool;
 
     /// Drops the streams that are gone and done and, if `ask`, those that are idle. It never blocks.
     fn forget_finished(&mut self, ask: bool);
@@ -84,7 +84,7 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
 
     /// Takes back a block that `stream` asked for, and that `work` may still be using.
     #[inline]
-    pub fn free(&mut self, extent: Extent, stream: u64, work: W) {
+    pub fn free(&mut self, extent: Extent, stream: u64, work: &W) {
         self.tally.remove(extent.bytes);
         if work.is_empty() {
             return self.strategy.put(extent, IDLE);

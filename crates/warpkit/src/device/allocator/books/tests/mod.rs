@@ -33,7 +33,7 @@ fn range(extent: Extent) -> Range<usize> {
 /// Frees a block after a step of `user` on it.
 fn free_after<S: Strategy>(books: &mut Books<S>, extent: Extent, home: usize, user: usize) {
     model(|it| it.step(user, range(extent)));
-    books.free(extent, home as u64, Streams([user].into()));
+    books.free(extent, home as u64, &Streams([user].into()));
 }
 
 #[derive(Clone, Debug)]
@@ -107,7 +107,7 @@ fn check<S: Strategy>(
             Action::Free { block } => {
                 if let Some(at) = block.checked_rem(live.len()) {
                     let (home, users) = users.swap_remove(at);
-                    books.free(live.swap_remove(at), home as u64, users);
+                    books.free(live.swap_remove(at), home as u64, &users);
                 }
             }
             Action::Finish { stream } => model(|it| it.follow(0, stream)),
@@ -126,7 +126,7 @@ fn check<S: Strategy>(
     model(|it| it.captured = None);
     for (extent, (home, users)) in live.into_iter().zip(users) {
         model(|it| it.assert_backed(&range(extent)));
-        books.free(extent, home as u64, users);
+        books.free(extent, home as u64, &users);
     }
 }
 
@@ -250,7 +250,7 @@ fn churn<S: Strategy>(make: fn(usize) -> Books<S>, size: fn(&mut fastrand::Rng) 
             live.push((extent, bytes));
         } else if !live.is_empty() {
             let (extent, _) = live.swap_remove(rng.usize(..live.len()));
-            books.free(extent, 1, Streams([1].into()));
+            books.free(extent, 1, &Streams([1].into()));
         }
     }
 }

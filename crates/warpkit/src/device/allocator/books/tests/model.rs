@@ -179,9 +179,9 @@ impl Work for Streams {
         })
     }
 
-    fn absorb(&mut self, other: Self) -> bool {
+    fn absorb(&mut self, other: &Self) -> bool {
         let any_new = !other.0.is_subset(&self.0);
-        self.0.extend(other.0);
+        self.0.extend(&other.0);
         any_new
     }
 
