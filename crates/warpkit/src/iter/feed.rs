@@ -46,6 +46,12 @@ pub trait Feed: Argument {
         }
     }
 
+    /// Asks for what some positions read in the L2 cache, where that lies in order. Only on Hopper.
+    ///
+    /// # Safety
+    /// It has them, its memory is aligned, and both numbers are multiples of 16.
+    unsafe fn prefetch(self, _start: usize, _len: usize) {}
+
     /// Where the elements lie. Only if [`VERBATIM`](Self::VERBATIM).
     fn memory(self) -> Ptr<Self::Element> {
         unreachable!()
@@ -125,7 +131,15 @@ pub trait Sink<T: Value>: Argument {
     ///
     /// # Safety
     /// The sink has room for the tile's items, and the tile's shape was made for this sink.
-    unsafe fn put_runs(self, runs: Runs, items: &[T]);
+    unsafe fn put_runs(self, runs: Runs, items: &[T]) {
+        #[unroll]
+        for at in 0..items.len() {
+            if runs.has(at) {
+                // SAFETY: the caller's promise.
+                unsafe { self.put(runs.position(at), items[at]) };
+            }
+        }
+    }
 
     /// Its memory, if it only stores the items there. For the host alone.
     fn as_span(self) -> Option<SpanMut<T>> {
@@ -226,6 +240,13 @@ impl<T: Value, F: Unary<T>, K: Sink<F::Output>> Sink<T> for Through<F, K> {
         // SAFETY: the caller's promise.
         unsafe { self.sink.put_runs(runs, results) };
     }
+}
+
+/// Applies `op` to the item after an index.
+pub(crate) fn on_second<T: Value, F: Unary<T>>(
+    op: F,
+) -> impl Unary<(usize, T), Output = (usize, F::Output)> {
+    op!(|(index, item): (usize, T)| (index, (op)(item)))
 }
 
 /// How much room a sink has, and where the number of items goes.

@@ -1,6 +1,9 @@
 //! `map`.
 
-use super::{feed::Through, *};
+use super::{
+    feed::{Through, on_second},
+    *,
+};
 use crate::{
     lang::raw::{present, zeroed},
     registers,
@@ -48,6 +51,19 @@ unsafe impl<I: DeviceIterator, F: Unary<I::Item>> DeviceIterator for Map<I, F> {
     fn __store<K: Sink<F::Output>>(self, job: &mut Job, sink: K, room: Room) -> Result<()> {
         self.base.__store(job, Through { op: self.op, sink }, room)
     }
+
+    fn __runs(&self) -> Option<u64> {
+        self.base.__runs()
+    }
+
+    fn __store_after_starts<K>(self, job: &mut Job, sink: K, room: Room) -> Result<()>
+    where
+        K: Sink<(usize, F::Output)>,
+    {
+        let op = on_second(self.op);
+        self.base
+            .__store_after_starts(job, Through { op, sink }, room)
+    }
 }
 
 // SAFETY: it makes no holes.
@@ -81,6 +97,13 @@ impl<I: Feed, F: Unary<I::Element>> Feed for Map<I, F> {
     unsafe fn element(self, at: usize) -> Option<F::Output> {
         // SAFETY: the caller's promise.
         apply(unsafe { self.base.element(at) }, self.op)
+    }
+
+    unsafe fn prefetch(self, start: usize, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.base.prefetch(start, len);
+        }
     }
 
     unsafe fn elements(self, runs: Runs, out: &mut [Option<F::Output>]) {

@@ -6,6 +6,7 @@
 mod adjacent;
 mod chain;
 mod enumerate;
+mod fed;
 pub(crate) mod feed;
 mod map;
 mod runs;
@@ -19,6 +20,7 @@ mod zip;
 pub use adjacent::Adjacent;
 pub use chain::Chain;
 pub use enumerate::Enumerate;
+pub(crate) use fed::Fed;
 #[doc(hidden)]
 pub use feed::{Feed, Room, Sink};
 pub use map::Map;
@@ -64,12 +66,12 @@ impl Extent {
 }
 
 pub(crate) const UNBOUNDED: Error = Error::Invalid {
-    cause: "this needs room for what `expand` yields, and the host has no bound on that: \
-        put `take(n)` right after `expand`, or `collect` first",
+    cause: "this needs room for what `expand` or `ids` yields, and the host has no bound on that: \
+        put `take(n)` right after it, or `collect` first",
 };
 
 #[inline]
-fn require_bound<I: DeviceIterator>() -> Result<()> {
+pub(crate) fn require_bound<I: DeviceIterator>() -> Result<()> {
     if I::__BOUNDED { Ok(()) } else { Err(UNBOUNDED) }
 }
 
@@ -121,6 +123,19 @@ pub unsafe trait DeviceIterator: Copy {
         } else {
             store::store_unbounded(job, input, sink, room)
         }
+    }
+
+    /// Names the runs of keys for each of which it has an item, if it can store those after their starts.
+    #[doc(hidden)]
+    fn __runs(&self) -> Option<u64> {
+        None
+    }
+    #[doc(hidden)]
+    fn __store_after_starts<K>(self, _: &mut Job, _: K, _: Room) -> Result<()>
+    where
+        K: Sink<(usize, Self::Item)>,
+    {
+        unreachable!("it names no runs")
     }
 
     /// Applies `op` to each item.

@@ -6,6 +6,7 @@ use crate::{
     lang::{Element, Ptr, from_usize, raw::zeroed},
     memory::Span,
     registers,
+    sync::{bulk, copy::slice_at},
     tuning::Footprint,
 };
 use std::marker::PhantomData;
@@ -194,6 +195,13 @@ impl<T: Value> Feed for Iter<'_, T> {
     unsafe fn element(self, at: usize) -> Option<T> {
         // SAFETY: the caller's promise.
         Some(unsafe { self.span.start.read(at) })
+    }
+
+    unsafe fn prefetch(self, start: usize, len: usize) {
+        if const { T::LAYOUT.size() > 0 } {
+            // SAFETY: the caller's promise.
+            unsafe { bulk::prefetch(slice_at(self.span.start.add(start), len)) };
+        }
     }
 
     unsafe fn elements(self, runs: Runs, out: &mut [Option<T>]) {

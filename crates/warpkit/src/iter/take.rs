@@ -143,6 +143,13 @@ impl<I: Feed, N: HeldLength> Feed for Take<I, N> {
         unsafe { self.base.element(at) }
     }
 
+    unsafe fn prefetch(self, start: usize, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.base.prefetch(start, len);
+        }
+    }
+
     unsafe fn elements(self, runs: Runs, out: &mut [Option<I::Element>]) {
         // SAFETY: the caller's promise.
         unsafe { self.base.elements(runs, out) }

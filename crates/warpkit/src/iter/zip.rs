@@ -13,7 +13,7 @@ pub struct Zip<A, B> {
 
 impl<A, B> Zip<A, B> {
     #[inline]
-    pub(super) fn new(left: A, right: B) -> Self {
+    pub(crate) fn new(left: A, right: B) -> Self {
         Self { left, right }
     }
 }
@@ -79,6 +79,14 @@ impl<A: Feed, B: Feed> Feed for Zip<A, B> {
                 payload(self.left.element(at)),
                 payload(self.right.element(at)),
             ))
+        }
+    }
+
+    unsafe fn prefetch(self, start: usize, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.left.prefetch(start, len);
+            self.right.prefetch(start, len);
         }
     }
 

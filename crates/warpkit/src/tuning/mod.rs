@@ -4,6 +4,7 @@
 mod histogram;
 mod moves;
 mod ordered;
+mod segments;
 mod sort;
 mod tiles;
 mod top_k;
@@ -11,6 +12,7 @@ mod top_k;
 pub use histogram::*;
 pub use moves::*;
 pub use ordered::*;
+pub use segments::*;
 pub use sort::*;
 pub use tiles::*;
 pub use top_k::*;
@@ -35,6 +37,7 @@ pub struct Tuning {
     pub sort: SortPolicy,
     pub ordered: OrderedTuning,
     pub top_k: TopKPolicy,
+    pub segments: SegmentTuning,
     /// A `collect` of unknown length first tries with room for at most this many bytes.
     pub guess_bytes: usize,
 }
@@ -75,6 +78,7 @@ impl Default for Tuning {
             sort: SortPolicy::default(),
             ordered: OrderedTuning::DEFAULT,
             top_k: TopKPolicy::DEFAULT,
+            segments: SegmentTuning::DEFAULT,
             guess_bytes: 256 << 20,
         }
     }
@@ -103,6 +107,7 @@ impl Tuning {
         ] {
             policy.small_bytes = policy.small_bytes.min(bytes);
         }
+        tuning.segments.large_from(bytes);
         tuning.ordered.small_bytes = 16 * bytes;
         tuning
     }
@@ -126,6 +131,7 @@ impl Tuning {
             sort: SortPolicy::tiny(),
             ordered: OrderedTuning::TINY,
             top_k: TopKPolicy::TINY,
+            segments: SegmentTuning::TINY,
             guess_bytes: 256,
         }
     }

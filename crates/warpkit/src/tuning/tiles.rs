@@ -173,6 +173,30 @@ impl BySize {
 }
 
 impl TilePolicy {
+    /// For a tile that is read through registers, of which each position may leave `item_bytes` in
+    /// shared memory. A run has at least `least` items, if that is no more than four vectors.
+    #[inline]
+    pub(crate) fn packing(
+        &self,
+        memory: Footprint,
+        least: usize,
+        item_bytes: usize,
+        limit: usize,
+    ) -> Fit {
+        let widened = least.min(4 * VECTOR / memory.widest.max(item_bytes / 2));
+        let width = memory.run_width().max(power_below(widened.max(1)));
+        let (run_bytes, room) = (width * item_bytes, limit - SHARED_SLACK);
+        let threads = power_below((room / 2 / run_bytes).clamp(32, self.threads));
+        // Positions in a tile fit 16 bits.
+        let rows =
+            (self.thread_bytes / memory.total.max(item_bytes)).min((1 << 16) / threads) / width;
+        Fit {
+            threads,
+            width,
+            rows: row_count(rows.min(room / threads / run_bytes)),
+        }
+    }
+
     /// For a tile of `item_bytes` a position that waits in shared memory, of which there is `limit`.
     #[inline]
     pub(crate) fn in_shared(&self, memory: Footprint, item_bytes: usize, limit: usize) -> Fit {

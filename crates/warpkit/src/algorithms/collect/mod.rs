@@ -64,14 +64,17 @@ pub trait Collect: DeviceIterator {
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn collect_into(self, out: impl Output<Self::Item>) -> Result<Scalar<usize>> {
-        let (extent, (sink, capacity)) = (Extent::of(&self)?, out.__sink());
+        let (extent, mut job) = (
+            Extent::of(&self)?,
+            Job::new(self.__stream(), "collect_into")?,
+        );
+        let (sink, capacity) = out.__sink(&mut job)?;
         if extent.exact && extent.bound > capacity {
             return Err(Error::OutputTooShort {
                 needed: extent.bound,
                 available: capacity,
             });
         }
-        let mut job = Job::new(self.__stream(), "collect_into")?;
         let count = Scalar::unwritten(&job)?;
         self.__store(
             &mut job,

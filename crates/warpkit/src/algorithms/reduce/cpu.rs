@@ -36,7 +36,7 @@ fn halves(range: Range<usize>) -> [Range<usize>; 2] {
 
 /// # Safety
 /// As for [`total`].
-unsafe fn total_in_parallel<F: Feed>(
+pub(in crate::algorithms) unsafe fn total_in_parallel<F: Feed>(
     input: F,
     range: Range<usize>,
     op: impl Combine<F::Element>,

@@ -11,11 +11,11 @@ use crate::{
 };
 
 /// The first of two items, unless the second comes strictly before it.
-pub(super) fn lesser<T: Value>(compare: impl Compare<T>) -> impl Combine<T> {
+pub fn lesser<T: Value>(compare: impl Compare<T>) -> impl Combine<T> {
     op!(|a: T, b: T| select((compare)(b, a).is_before(), b, a))
 }
 
-pub(super) fn flipped<T: Value>(compare: impl Compare<T>) -> impl Compare<T> {
+pub fn flipped<T: Value>(compare: impl Compare<T>) -> impl Compare<T> {
     op!(|a: T, b: T| (compare)(b, a))
 }
 
@@ -36,14 +36,14 @@ pub(super) fn second<K: Value, T: Value>() -> impl Unary<(K, T), Output = T> {
     op!(|pair: (K, T)| pair.1)
 }
 
-pub(super) fn itself<T: Value>() -> impl Unary<T, Output = T> {
+pub fn itself<T: Value>() -> impl Unary<T, Output = T> {
     op!(|item: T| item)
 }
 
 /// The best of `count` consecutive items. Indices count from the first of those, so that holes
 /// take no index, and within a thread the tracer knows most of them as constants.
 #[derive(Clone, Copy, Value)]
-struct Best<T> {
+pub struct Best<T> {
     count: usize,
     index: usize,
     value: T,
@@ -67,12 +67,28 @@ pub(super) fn best<T: Value, S: Unary<T>>(
     compare: impl Compare<T>,
     show: S,
 ) -> Result<Scalar<Indexed<S::Output>>> {
-    let alone = items.map(op!(|value: T| Best {
+    reduce(
+        items.map(alone()),
+        name,
+        first_least(compare),
+        indexed(show),
+    )
+}
+
+pub fn alone<T: Value>() -> impl Unary<T, Output = Best<T>> {
+    op!(|value: T| Best {
         count: 1,
         index: 0,
         value
-    }));
-    let op = op!(|a: Best<T>, b: Best<T>| better(a, b, (compare)(b.value, a.value).is_before()));
-    let finish = op!(|best: Option<Best<T>>| Some((best?.index, (show)(best?.value))));
-    reduce(alone, name, op, finish)
+    })
+}
+
+pub fn first_least<T: Value>(compare: impl Compare<T>) -> impl Combine<Best<T>> {
+    op!(|a: Best<T>, b: Best<T>| better(a, b, (compare)(b.value, a.value).is_before()))
+}
+
+pub fn indexed<T: Value, S: Unary<T>>(
+    show: S,
+) -> impl Unary<Option<Best<T>>, Output = Indexed<S::Output>> {
+    op!(|best: Option<Best<T>>| Some((best?.index, (show)(best?.value))))
 }

@@ -1,7 +1,7 @@
 //! Reductions.
 
 pub(super) mod cpu;
-mod extremes;
+pub(super) mod extremes;
 mod gpu;
 mod strips;
 
@@ -236,18 +236,18 @@ pub(super) fn reduce_into<F: Feed, E: Unary<Option<F::Element>>>(
 }
 
 /// Also clears the payload of a `None`.
-fn unchanged<T: Value>() -> impl Unary<Option<T>, Output = Option<T>> {
+pub(super) fn unchanged<T: Value>() -> impl Unary<Option<T>, Output = Option<T>> {
     op!(|total: Option<T>| select(total.is_some(), total, None))
 }
 
-fn after<T: Value>(init: T, op: impl Combine<T>) -> impl Unary<Option<T>, Output = T> {
+pub(super) fn after<T: Value>(init: T, op: impl Combine<T>) -> impl Unary<Option<T>, Output = T> {
     op!(|total: Option<T>| match total {
         Some(total) => (op)(init, total),
         None => init,
     })
 }
 
-fn or_nothing<T: Number>() -> impl Unary<Option<T>, Output = T> {
+pub(super) fn or_nothing<T: Number>() -> impl Unary<Option<T>, Output = T> {
     op!(|total: Option<T>| total.unwrap_or(T::__NOTHING))
 }
 

@@ -14,7 +14,25 @@ pub(super) fn scan<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
     (input, sink, room, op, first, mode): (F, K, Room, O, F::Element, Mode),
 ) {
     let all = input.positions();
-    let len = all.min(room.capacity);
+    // SAFETY: the sink has room for that many items.
+    let put = move |at, item| unsafe { sink.put(at, item) };
+    // SAFETY: the feed has that many.
+    unsafe { scan_into(input, all.min(room.capacity), put, op, first, mode) };
+    room.report(all);
+}
+
+/// Puts each of the first `len` results once.
+///
+/// # Safety
+/// The feed has `len` positions.
+pub(in crate::algorithms) unsafe fn scan_into<F: Feed>(
+    input: F,
+    len: usize,
+    put: impl Fn(usize, F::Element) + Copy + Sync,
+    op: impl Combine<F::Element>,
+    first: F::Element,
+    mode: Mode,
+) {
     // An exclusive scan has no use for its last item, so the operator does not get it.
     let operands = len.saturating_sub(usize::from(!mode.inclusive));
     let totals = cpu::map_chunks(operands / CHUNK * CHUNK, |chunk| {
@@ -30,17 +48,17 @@ pub(super) fn scan<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
 
     // Each position is read before it is written, and by no other chunk, so the sink may be the feed.
     cpu::for_each_chunk(len, &|chunk| {
-        let (input, sink, index) = (input, sink, chunk.start / CHUNK);
+        let (input, put, index) = (input, put, chunk.start / CHUNK);
         let (mut prefixes, last) = (Prefixes::new(carries[index], op), chunk.end - 1);
-        // SAFETY: the chunk is below the feed's length and the sink's.
+        // SAFETY: the chunk is below the feed's length.
         unsafe {
             if mode.inclusive {
                 for at in chunk.start..last {
-                    sink.put(at, prefixes.push(payload(input.element(at))));
+                    put(at, prefixes.push(payload(input.element(at))));
                 }
                 // The end of a whole chunk is the start of the next, and is grouped as that is.
                 let end = carries.get(index + 1).copied().flatten();
-                sink.put(
+                put(
                     last,
                     end.unwrap_or_else(|| prefixes.push(payload(input.element(last)))),
                 );
@@ -48,17 +66,16 @@ pub(super) fn scan<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
                 let mut before = carries[index].unwrap_or(first);
                 for at in chunk.start..last {
                     let through = prefixes.push(payload(input.element(at)));
-                    sink.put(at, std::mem::replace(&mut before, through));
+                    put(at, std::mem::replace(&mut before, through));
                 }
-                sink.put(last, before);
+                put(last, before);
             }
         }
     });
-    room.report(all);
 }
 
 /// Gives the prefixes of a sequence one by one.
-struct Prefixes<T, O> {
+pub(in crate::algorithms) struct Prefixes<T, O> {
     init: Option<T>,
     op: O,
     count: usize,
@@ -67,7 +84,7 @@ struct Prefixes<T, O> {
 }
 
 impl<T: Value, O: Combine<T>> Prefixes<T, O> {
-    fn new(init: Option<T>, op: O) -> Self {
+    pub fn new(init: Option<T>, op: O) -> Self {
         Self {
             init,
             op,
@@ -76,9 +93,15 @@ impl<T: Value, O: Combine<T>> Prefixes<T, O> {
         }
     }
 
+    /// Starts another sequence.
+    pub fn restart(&mut self, init: Option<T>) {
+        (self.init, self.count) = (init, 0);
+        self.blocks.clear();
+    }
+
     /// The prefix through `item`.
     #[inline(always)]
-    fn push(&mut self, item: T) -> T {
+    pub fn push(&mut self, item: T) -> T {
         if O::__ANY_ORDER {
             self.init = merge(self.init, Some(item), self.op);
             return payload(self.init);

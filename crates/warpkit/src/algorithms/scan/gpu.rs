@@ -34,7 +34,7 @@ struct Plan {
     mode: Mode,
 }
 
-pub(super) fn enqueue<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
+pub(in crate::algorithms) fn enqueue<F: Feed, K: Sink<F::Element>, O: Combine<F::Element>>(
     job: &mut Job,
     (input, bound): (F, usize),
     (sink, room): (K, Room),

@@ -1,7 +1,7 @@
 //! Scans.
 
-mod cpu;
-mod gpu;
+pub(super) mod cpu;
+pub(super) mod gpu;
 
 use crate::{
     Combine, Number, Result, Stream, Value,
@@ -42,16 +42,11 @@ pub trait Scanning: IndexedDeviceIterator {
     where
         Self::Item: Number,
     {
-        // Adding a float +0 would turn a sum of -0 into +0.
-        let seeded = !Self::Item::__FACTS.has_float;
         Scan {
             base: self,
             op: ops::Add,
             first: Self::Item::ZERO,
-            mode: Mode {
-                inclusive: false,
-                seeded,
-            },
+            mode: Mode::exclusive_sum::<Self::Item>(),
         }
     }
 
@@ -80,10 +75,7 @@ pub trait Scanning: IndexedDeviceIterator {
             base: self,
             op,
             first: init,
-            mode: Mode {
-                inclusive: false,
-                seeded: true,
-            },
+            mode: Mode::EXCLUSIVE,
         }
     }
 }
@@ -102,17 +94,29 @@ pub struct Scan<I: DeviceIterator, O> {
 }
 
 #[derive(Clone, Copy, Value)]
-struct Mode {
-    inclusive: bool,
+pub(super) struct Mode {
+    pub inclusive: bool,
     /// Whether the first item is also an operand of the later ones.
-    seeded: bool,
+    pub seeded: bool,
 }
 
 impl Mode {
-    const INCLUSIVE: Self = Self {
+    pub const INCLUSIVE: Self = Self {
         inclusive: true,
         seeded: false,
     };
+    pub const EXCLUSIVE: Self = Self {
+        inclusive: false,
+        seeded: true,
+    };
+
+    pub fn exclusive_sum<T: Number>() -> Self {
+        Self {
+            inclusive: false,
+            // Adding a float +0 would turn a sum of -0 into +0.
+            seeded: !T::__FACTS.has_float,
+        }
+    }
 }
 
 // SAFETY: it has the positions of its base.

@@ -1,8 +1,13 @@
 //! Items together with their segments.
 
-use super::{Segmentation, Segments};
+use super::{
+    Segmentation, Segments,
+    places::{Limit, Packed},
+    tile::Bounds,
+};
 use crate::{
-    Error, IndexedDeviceIterator, Item, Result, SliceMut, algorithms::InPlace, iter::Extent,
+    Error, IndexedDeviceIterator, Item, Result, SliceMut, algorithms::InPlace, device::Job,
+    iter::Extent,
 };
 
 /// Reading an iterator segment by segment.
@@ -23,6 +28,15 @@ impl<I: IndexedDeviceIterator> Segmenting for I {}
 pub trait SegmentingMut: InPlace {
     /// The segments of these items, to sort or to [`collect_into`](crate::algorithms::Collect::collect_into).
     /// Items in no segment are left alone, and those in several get unspecified values.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let device = Device::auto()?;
+    /// let mut matrix = device.zeros::<u32>(6)?;
+    /// device.range(1u32..5).collect_into(matrix.by(&Segments::columns(2, 2, 3)))?;
+    /// assert_eq!(matrix.to_vec()?, [1, 3, 0, 2, 4, 0]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
     fn by<K: Segmentation>(&mut self, segments: &Segments<K>) -> ByMut<'_, Self::Element, K> {
         ByMut {
             items: self.__items(),
@@ -42,6 +56,34 @@ impl<X: InPlace> SegmentingMut for X {}
 pub struct By<I, K> {
     pub(crate) items: I,
     pub(crate) segments: K,
+}
+
+impl<I: IndexedDeviceIterator, K: Segmentation> By<I, K> {
+    /// The number of items in the segments, after the checks that the host can make.
+    pub(crate) fn total(&self) -> Result<Extent> {
+        self.segments.__total(self.items.__extent()?)
+    }
+
+    /// The number of segments, after the same checks.
+    pub(crate) fn segment_count(&self) -> Result<Extent> {
+        self.total().and(self.segments.__count())
+    }
+
+    /// The feed of the items, and its length.
+    pub(crate) fn open(self, job: &mut Job) -> Result<(I::__Dense, Limit)> {
+        let (extent, input) = (self.items.__extent()?, self.items.__dense(job)?);
+        Ok((input, Limit::of(job, input, extent)?))
+    }
+
+    pub(super) fn bounds(&self) -> Result<Bounds> {
+        let is_unpadded =
+            |grid: super::Grid| grid.stride == 1 && (grid.pitch == grid.len || grid.count == 1);
+        Ok(Bounds {
+            segments: self.segments.__count()?.bound,
+            items: self.total()?.bound,
+            adjoining: K::Packed::ADJOINING || self.segments.__grid().is_some_and(is_unpadded),
+        })
+    }
 }
 
 /// The segments of a slice. See [`SegmentingMut::by`].

@@ -1,11 +1,12 @@
 //! The rows and the columns of a matrix.
 
 use super::{
-    Segmentation,
+    Homed, Segmentation, Segments,
     places::{Limit, Packed, Place, Places},
 };
 use crate::{
-    Error, Result, Value, device, device::Job, iter::Extent, lang::raw::select, num::Divisor, op,
+    Error, Result, Stream, Value, device, device::Job, iter::Extent, lang::raw::select,
+    num::Divisor, op,
 };
 
 /// `count` segments of `len` items. Segment `i` starts at `i * pitch`, and its items are `stride` apart.
@@ -51,12 +52,26 @@ macro_rules! kinds {
     ($($(#[$doc:meta])* $name:ident, strided: $strided:literal;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
-        pub struct $name(Grid);
+        pub struct $name<S = ()>(Grid, S);
+
+        impl<S> Segments<$name<S>> {
+            /// The same segments on a stream, which their `lens`, `starts` and `ids` need.
+            pub fn on(self, stream: &Stream) -> Segments<$name<&Stream>> {
+                Segments($name(self.0.0, stream))
+            }
+        }
+
+        impl Homed for $name<&Stream> {
+            fn __stream(&self) -> &Stream {
+                self.1
+            }
+        }
 
         // SAFETY: the host checks the reach against the limit's bound, and the device against the limit.
-        unsafe impl Segmentation for $name {
+        unsafe impl<S: Copy> Segmentation for $name<S> {
             type Places = Lines<$strided>;
             type Packed = Lines<$strided>;
+            const __BOUNDS_ITSELF: bool = true;
 
             fn __count(&self) -> Result<Extent> {
                 Ok(Extent { bound: self.0.count, exact: true })
@@ -89,23 +104,29 @@ kinds! {
 
 impl Rows {
     pub(super) fn new(count: usize, len: usize, pitch: usize) -> Self {
-        Self(Grid {
-            count,
-            len,
-            pitch,
-            stride: 1,
-        })
+        Self(
+            Grid {
+                count,
+                len,
+                pitch,
+                stride: 1,
+            },
+            (),
+        )
     }
 }
 
 impl Columns {
     pub(super) fn new(count: usize, len: usize, stride: usize) -> Self {
-        Self(Grid {
-            count,
-            len,
-            pitch: 1,
-            stride,
-        })
+        Self(
+            Grid {
+                count,
+                len,
+                pitch: 1,
+                stride,
+            },
+            (),
+        )
     }
 }
 
@@ -177,5 +198,11 @@ impl<const STRIDED: bool> Packed for Lines<STRIDED> {
     #[inline(always)]
     unsafe fn segment_of(self, at: usize) -> usize {
         self.by_len.div(at as u64) as usize
+    }
+
+    #[inline(always)]
+    unsafe fn segment_from(self, _earliest: usize, at: usize) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.segment_of(at) }
     }
 }

@@ -1,24 +1,30 @@
 //! Segments of a sequence, and the algorithms that treat each on its own. Start at [`Segments`].
-#![allow(dead_code, reason = "the algorithms on segments use the rest")]
 
 mod by;
+mod directory;
 mod grid;
+mod heads;
+mod members;
+mod native;
 mod offsets;
 pub(crate) mod places;
 mod ranges;
+mod reduce;
 mod runs;
+mod scan;
+mod tile;
 
 pub use by::{By, ByMut, Segmenting, SegmentingMut};
 pub(crate) use grid::Grid;
 pub use grid::{Columns, Rows};
 pub use offsets::Offsets;
 pub use ranges::Ranges;
-pub use runs::KeyRuns;
+pub use runs::{KeyRuns, Keys};
 
 use crate::{
-    IndexedDeviceIterator, Integer, Relation, Result, Unary,
+    IndexedDeviceIterator, Integer, Relation, Result, Stream, Unary,
     device::Job,
-    iter::Extent,
+    iter::{Extent, Feed, RepeatN},
     lang::order::{equal_keys, equal_under},
 };
 use places::{Limit, Packed, Places};
@@ -36,7 +42,9 @@ use places::{Limit, Packed, Places};
 /// let device = Device::auto()?;
 /// let (x, offsets) = (device.upload(&[1u32, 2, 3, 4])?, device.upload(&[0u32, 3, 3, 4])?);
 /// let segments = Segments::from_offsets(offsets.iter());
-/// let _ = x.iter().by(&segments);
+/// assert_eq!(x.iter().by(&segments).sum().collect()?.to_vec()?, [6, 0, 4]);
+/// assert_eq!(x.iter().by(&segments).inclusive_sum().collect()?.to_vec()?, [1, 3, 6, 4]);
+/// assert_eq!(x.iter().by(&Segments::columns(2, 2, 2)).sum().collect()?.to_vec()?, [4, 6]);
 /// # warpkit::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy)]
@@ -52,7 +60,8 @@ impl Segments<()> {
         Segments(Offsets(offsets))
     }
 
-    /// A segment for each `(start, end)`. They may come in any order.
+    /// A segment for each `(start, end)`. They may come in any order, and overlap. But where there
+    /// is a result for each item, they may not hold more items than their input.
     pub fn from_ranges<P: Integer, I>(ranges: I) -> Segments<Ranges<I>>
     where
         I: IndexedDeviceIterator<Item = (P, P)>,
@@ -82,7 +91,7 @@ impl Segments<()> {
         keys: I,
         same: R,
     ) -> Segments<KeyRuns<I, R>> {
-        Segments(KeyRuns { keys, same })
+        Segments(KeyRuns::new(keys, same))
     }
 
     /// As [`runs`](Self::runs), of what `key` makes of each of `keys`.
@@ -103,6 +112,12 @@ pub unsafe trait Segmentation: Copy {
     type Places: Places;
     #[doc(hidden)]
     type Packed: Packed;
+    /// Whether these are runs of keys, which one pass can find and use.
+    #[doc(hidden)]
+    const __RUNS: bool = false;
+    /// Whether the host has a bound on their items even with no input.
+    #[doc(hidden)]
+    const __BOUNDS_ITSELF: bool = Self::__RUNS;
 
     /// The number of segments.
     #[doc(hidden)]
@@ -125,4 +140,38 @@ pub unsafe trait Segmentation: Copy {
     /// The segments end to end, once they have all been checked.
     #[doc(hidden)]
     fn __packed(self, job: &mut Job, limit: Limit) -> Result<Self::Packed>;
+
+    /// The same, but it is no fault if they [overflow](Packed::overflows).
+    #[doc(hidden)]
+    fn __packed_unless_overflowing(self, job: &mut Job, limit: Limit) -> Result<Self::Packed> {
+        self.__packed(job, limit)
+    }
+
+    /// Whether each item is the first of its run, or if `LAST`, the last. Only of runs.
+    #[doc(hidden)]
+    fn __edges<const LAST: bool>(
+        self,
+        _: &mut Job,
+        _: Limit,
+    ) -> Result<impl Feed<Element = bool> + use<Self, LAST>> {
+        let cause = "these segments are not runs";
+        Err::<RepeatN<'static, bool>, _>(crate::Error::Invalid { cause })
+    }
+
+    /// What tells these runs from all others.
+    #[doc(hidden)]
+    fn __identity(&self) -> Option<u64> {
+        None
+    }
+}
+
+/// Segments that have a stream: any but rows and columns, until they are given one.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "rows and columns belong to no device",
+    note = "name one with `segments.on(device.default_stream())`"
+)]
+pub trait Homed {
+    /// Where their work goes.
+    fn __stream(&self) -> &Stream;
 }

@@ -1,17 +1,17 @@
 //! Segments between consecutive offsets.
 
 use super::{
-    Segmentation,
+    Homed, Segmentation,
     places::{Limit, Packed, Place, Places},
 };
 use crate::{
-    IndexedDeviceIterator, Integer, Result, Value,
+    IndexedDeviceIterator, Integer, Result, Stream, Value,
     algorithms::reduce::reduce_into,
     device,
     device::Job,
     iter::{Extent, Feed},
     lang::{
-        raw::{payload, select},
+        raw::{payload, select, surely},
         to_usize,
     },
     memory::Span,
@@ -51,6 +51,12 @@ unsafe impl<I: IndexedDeviceIterator<Item: Integer>> Segmentation for Offsets<I>
     }
 }
 
+impl<I: IndexedDeviceIterator> Homed for Offsets<I> {
+    fn __stream(&self) -> &Stream {
+        self.0.__stream()
+    }
+}
+
 /// The segments between the offsets of a feed.
 #[doc(hidden)]
 #[derive(Clone, Copy, Value)]
@@ -65,8 +71,7 @@ impl<F: Feed<Element: Integer>> Between<F> {
         let (between, covered) = (self, job.span(1)?);
         let finish = op!(|worst: Option<u32>| between.covered(payload(worst) == 0));
         reduce_into(job, (Flaws(self), count), ops::BitOr, finish, covered)?;
-        let covered = covered.recast();
-        Ok(Adjoining { between, covered })
+        Ok(Adjoining::new(between, covered.recast()))
     }
 }
 
@@ -139,15 +144,30 @@ impl<F: Feed<Element: Integer>> Feed for Flaws<F> {
 #[doc(hidden)]
 #[derive(Clone, Copy, Value)]
 pub struct Adjoining<F> {
-    pub(super) between: Between<F>,
+    between: Between<F>,
     /// The start and the length of what they cover, or no item if that is the whole input.
-    pub(super) covered: Span<(usize, usize)>,
+    covered: Span<(usize, usize)>,
+    /// Their count and what they cover, once those are loaded.
+    known: Option<(usize, (usize, usize))>,
+}
+
+impl<F> Adjoining<F> {
+    pub(super) fn new(between: Between<F>, covered: Span<(usize, usize)>) -> Self {
+        Self {
+            between,
+            covered,
+            known: None,
+        }
+    }
 }
 
 #[device]
 impl<F: Feed<Element: Integer>> Adjoining<F> {
     #[inline(always)]
     fn covered(self) -> (usize, usize) {
+        if surely(self.known.is_some()) {
+            return payload(self.known).1;
+        }
         let (mut origin, mut total, limit) = (0, usize::MAX, self.between.limit.get());
         if self.covered.len > 0 {
             // SAFETY: the span has an item.
@@ -162,6 +182,9 @@ impl<F: Feed<Element: Integer>> Adjoining<F> {
 impl<F: Feed<Element: Integer>> Places for Adjoining<F> {
     #[inline(always)]
     fn count(self) -> usize {
+        if surely(self.known.is_some()) {
+            return payload(self.known).0;
+        }
         self.between.count()
     }
 
@@ -176,6 +199,12 @@ impl<F: Feed<Element: Integer>> Places for Adjoining<F> {
 #[device]
 impl<F: Feed<Element: Integer>> Packed for Adjoining<F> {
     const ADJOINING: bool = true;
+
+    #[inline(always)]
+    fn loaded(self) -> Self {
+        let known = Some((self.count(), self.covered()));
+        Self { known, ..self }
+    }
 
     #[inline(always)]
     fn origin(self) -> usize {

@@ -7,7 +7,7 @@ use crate::{
     lang::{Argument, raw::select},
     memory::Span,
     op,
-    thread::partition_point,
+    thread::{gallop, partition_point},
 };
 
 /// Where a segment lies in its input: always inside it.
@@ -78,6 +78,32 @@ pub trait Packed: Places {
     /// Whether the segments lie end to end in the input too, from [`origin`](Self::origin) on.
     const ADJOINING: bool = false;
 
+    /// Whether [`overflows`](Self::overflows) can hold.
+    const MAY_OVERFLOW: bool = false;
+
+    /// The same segments, with what each call would load again in registers.
+    #[inline(always)]
+    fn loaded(self) -> Self {
+        self
+    }
+
+    /// Whether they hold more items than the host's bound, so that only
+    /// [`unpacked`](Self::unpacked) is true to them.
+    #[inline(always)]
+    fn overflows(self) -> bool {
+        false
+    }
+
+    /// As [`place`](Places::place), whether or not they overflow.
+    ///
+    /// # Safety
+    /// As for `place`.
+    #[inline(always)]
+    unsafe fn unpacked(self, segment: usize) -> Place {
+        // SAFETY: the caller's promise.
+        unsafe { self.place(segment) }
+    }
+
     /// Where the first segment starts. Only if [`ADJOINING`](Self::ADJOINING).
     #[inline(always)]
     fn origin(self) -> usize {
@@ -103,6 +129,18 @@ pub trait Packed: Places {
         // SAFETY: the search stays below the count.
         let is_over = op!(|segment: usize| unsafe { segments.packed(segment + 1) } <= at);
         partition_point(0, self.count().saturating_sub(1), is_over)
+    }
+
+    /// As [`segment_of`](Self::segment_of), and quick if that is not far above `earliest`.
+    ///
+    /// # Safety
+    /// As for `segment_of`, and `earliest` is below the count.
+    #[inline]
+    unsafe fn segment_from(self, earliest: usize, at: usize) -> usize {
+        let segments = self;
+        // SAFETY: the search stays below the count.
+        let is_over = op!(|step: usize| unsafe { segments.packed(earliest + step + 1) } <= at);
+        earliest + gallop(self.count() - 1 - earliest, is_over)
     }
 }
 

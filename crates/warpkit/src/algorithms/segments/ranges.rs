@@ -1,11 +1,11 @@
 //! Segments that each have a start and an end of their own.
 
 use super::{
-    Segmentation,
+    Homed, Segmentation,
     places::{Limit, Packed, Place, Places},
 };
 use crate::{
-    DeviceIterator, IndexedDeviceIterator, Integer, Result, Value,
+    DeviceIterator, IndexedDeviceIterator, Integer, Result, Stream, Value,
     algorithms::Scanning,
     device,
     device::Job,
@@ -43,11 +43,32 @@ unsafe impl<P: Integer, I: IndexedDeviceIterator<Item = (P, P)>> Segmentation fo
     }
 
     fn __packed(self, job: &mut Job, limit: Limit) -> Result<Self::Packed> {
+        self.gathered(job, limit, false)
+    }
+
+    fn __packed_unless_overflowing(self, job: &mut Job, limit: Limit) -> Result<Self::Packed> {
+        self.gathered(job, limit, true)
+    }
+}
+
+impl<I: IndexedDeviceIterator> Homed for Ranges<I> {
+    fn __stream(&self) -> &Stream {
+        self.0.__stream()
+    }
+}
+
+impl<P: Integer, I: IndexedDeviceIterator<Item = (P, P)>> Ranges<I> {
+    fn gathered(
+        self,
+        job: &mut Job,
+        limit: Limit,
+        may_overflow: bool,
+    ) -> Result<Gathered<I::__Dense>> {
         let (count, spans) = (self.__count()?.bound, self.__places(job, limit)?);
         let (ends, stream) = (job.span(count)?, job.stream().clone());
         let within = op!(|end: usize| {
             assert!(
-                end <= limit.get(),
+                may_overflow | (end <= limit.get()),
                 "overlapping ranges hold more items than their input"
             );
             end
@@ -99,8 +120,8 @@ impl<P: Integer, F: Feed<Element = (P, P)>> Places for Spans<F> {
     }
 }
 
-/// Ranges with the running sum of their lengths. If that passes the limit, it ends in zeros, and
-/// all the segments are empty.
+/// Ranges with the running sum of their lengths. If it is a fault that this passes the limit, it
+/// ends in zeros, and all the segments are empty.
 #[doc(hidden)]
 #[derive(Clone, Copy, Value)]
 pub struct Gathered<F> {
@@ -146,6 +167,20 @@ impl<P: Integer, F: Feed<Element = (P, P)>> Places for Gathered<F> {
 
 #[device]
 impl<P: Integer, F: Feed<Element = (P, P)>> Packed for Gathered<F> {
+    const MAY_OVERFLOW: bool = true;
+
+    #[inline(always)]
+    fn overflows(self) -> bool {
+        // SAFETY: that is their number.
+        (unsafe { self.sum_of_lens(self.count()) }) > self.spans.limit.get()
+    }
+
+    #[inline(always)]
+    unsafe fn unpacked(self, segment: usize) -> Place {
+        // SAFETY: the caller's promise.
+        unsafe { self.spans.place(segment) }
+    }
+
     #[inline(always)]
     fn total(self) -> usize {
         // SAFETY: that is their number.

@@ -1,0 +1,197 @@
+//! The kernel that finds runs and reduces them, in one pass.
+//!
+//! It is a filter that keeps each run's last item. Each warp scans its rows, and packs the totals
+//! that end there in shared memory. Only its first run needs anything from before the warp.
+
+use super::{
+    Progress, Run,
+    rows::{Ending, Endings},
+    seams::Seams,
+};
+use crate::{
+    Combine, Result, Value,
+    block::{self, warps::Warps},
+    device,
+    device::Job,
+    grid,
+    iter::{Feed, Room, Sink, TileShape, is_aligned},
+    kernel,
+    lang::{Element, Ptr, hardware::shared_ptr, raw::*},
+    op, ops,
+    thread::merge,
+    tile::TileTree,
+    warp,
+};
+use warpkit_ir::Target;
+
+#[derive(Clone, Copy, Value)]
+struct Plan {
+    shape: TileShape,
+    radix_bits: u32,
+    prefetch_tiles: Option<usize>,
+}
+
+pub(super) fn enqueue<A: Value, F: Feed<Element = (bool, A)>>(
+    job: &mut Job,
+    (input, bound): (F, usize),
+    op: impl Combine<A>,
+    sink: impl Sink<Run<A>>,
+    room: Room,
+) -> Result<()> {
+    let (tuning, bytes) = (job.tuning(), Ending::<A>::LAYOUT.size());
+    let policies = match A::LAYOUT.size() {
+        0 => tuning.segments.run_ends,
+        _ => tuning.segments.runs,
+    };
+    let policy = policies.pick(bound, F::READS.total, bytes <= 8);
+    let fit = policy.packing(
+        F::READS,
+        tuning.segments.run_items,
+        bytes,
+        job.shared_limit(),
+    );
+    let shape = TileShape::new(fit, is_aligned(input));
+    let prefetches = shape.aligned && job.target() == Target::Hopper && F::READS.total > 0;
+    let ahead = policy.prefetch_bytes.filter(|_| prefetches);
+    let plan = Plan {
+        shape,
+        radix_bits: tuning.radix_bits,
+        prefetch_tiles: ahead.map(|bytes| bytes / (shape.items() * F::READS.total)),
+    };
+    let tiles = shape.blocks(bound);
+    let seams = Seams::new(job, tiles)?;
+    reduce_runs(
+        input,
+        op,
+        sink,
+        room,
+        TileTree::new(job, tiles)?,
+        seams,
+        plan,
+    )
+    .blocks(tiles)
+    .threads(shape.threads)
+    .resident_blocks(policy.resident_blocks)
+    .launch_in(job)?;
+    seams.close(job, op, (sink, room.capacity))
+}
+
+#[kernel]
+fn reduce_runs<A: Value, F: Feed<Element = (bool, A)>>(
+    input: F,
+    op: impl Combine<A>,
+    sink: impl Sink<Run<A>>,
+    room: Room,
+    tree: TileTree<usize>,
+    seams: Seams<A>,
+    #[constant] plan: Plan,
+) {
+    let (shape, len, me) = (plan.shape, input.positions(), block::thread_index());
+    let endings = shared_ptr::<Ending<A>>(shape.items()).add(warp::index() * shape.warp_items());
+    let (claimed, left) = (shared_ptr::<u32>(1), shared_ptr(block::warp_count()));
+    // SAFETY: the tile's items lie below `len`, a warp packs no more than it reads, and each tile has a seam.
+    unsafe {
+        if me == 0 {
+            // Tiles are taken in nearly the order of blocks.
+            if let Some(ahead) = plan.prefetch_tiles
+                && (grid::block_index() + ahead + 1) * shape.items() <= len
+            {
+                input.prefetch((grid::block_index() + ahead) * shape.items(), shape.items());
+            }
+            claimed.write(0, tree.next_tile());
+        }
+        block::sync();
+        let index = claimed.read(0);
+        let start = index as usize * shape.items();
+        if start >= len {
+            if me == 0 {
+                seams.left.put(index as usize, Progress::nothing());
+            }
+            if (index == 0) & (me == 0) {
+                room.report(0);
+            }
+            return;
+        }
+        tree.warm(index, plan.radix_bits);
+        let valid = (len - start).min(shape.items()) as u32;
+        let none = Endings {
+            packed: endings,
+            count: 0,
+            open: None,
+        };
+        let Endings { count, open, .. } = if valid == shape.items() as u32 {
+            none.pack(input, shape, (start, None), op)
+        } else {
+            none.pack(input, shape, (start, Some(valid)), op)
+        };
+        warp::sync();
+
+        let end_of = op!(|at: u32| start + endings.read(at as usize).0 as usize + 1);
+        if warp::lane() == 0 {
+            let end = if count > 0 { end_of(count - 1) } else { 0 };
+            left.write(
+                warp::index(),
+                Progress {
+                    runs: count as usize,
+                    end,
+                    open,
+                },
+            );
+        }
+        let warps = Warps::gather(Some(count), ops::Add);
+        let runs = payload(warps.total()) as usize;
+        let before = payload(
+            tree.prefixes(index, Some(runs), Some(0), plan.radix_bits, ops::Add)
+                .0,
+        );
+        if me == shape.threads - 1 {
+            let last = since_last_end(left, block::warp_count(), op);
+            seams.left.put(index as usize, Progress { runs, ..last });
+            if len - start <= shape.items() {
+                room.report(before + runs);
+            }
+        }
+
+        let first = before + payload(warps.before(Some(0), ops::Add)) as usize;
+        let fitting = room.capacity.saturating_sub(first).min(count as usize) as u32;
+        let mut at = warp::lane() as u32;
+        while at < fitting {
+            let (end, total) = (end_of(at), endings.read(at as usize).1);
+            let mut run = Run {
+                start: end_of(at.max(1) - 1),
+                end,
+                total,
+            };
+            if at == 0 {
+                let earlier = since_last_end(left, warp::index(), op);
+                (run.start, run.total) =
+                    (earlier.end, payload(merge(earlier.open, Some(total), op)));
+            }
+            if (at == 0) & (first == before) & (index > 0) {
+                seams.firsts.put(index as usize, run);
+            } else {
+                sink.put(first + at as usize, run);
+            }
+            at += warp::SIZE as u32;
+        }
+    }
+}
+
+/// What the first `warps` leave, from the last of them in which a run ends.
+///
+/// # Safety
+/// They have written that.
+#[device]
+unsafe fn since_last_end<A: Value>(
+    left: Ptr<Progress<A>>,
+    mut warps: usize,
+    op: impl Combine<A>,
+) -> Progress<A> {
+    let mut progress = Progress::<A>::nothing();
+    while (warps > 0) & (progress.runs == 0) {
+        warps -= 1;
+        // SAFETY: the caller's promise.
+        progress = unsafe { left.read(warps) }.then(progress, op);
+    }
+    progress
+}

@@ -1,0 +1,76 @@
+//! How reductions and scans of segments share their work.
+
+use super::{BySize, TilePolicy};
+
+#[derive(Clone, Copy, Debug)]
+pub struct SegmentTuning {
+    pub reduce: BySize,
+    pub scan: BySize,
+    /// How many items a segment's end counts as, when work is cut into tiles.
+    pub end_weight: usize,
+    /// A segment is cut only at multiples of `8^cut_levels` items, or of less in a small tile.
+    pub cut_levels: u32,
+    /// The pass that finds runs of keys and reduces them.
+    pub runs: BySize,
+    /// The same, where there is nothing to reduce.
+    pub run_ends: BySize,
+    /// How many consecutive items a lane of that pass has. Each such row costs a scan across the warp.
+    pub run_items: usize,
+    /// About how many threads share columns, or ranges that overlap.
+    pub part_threads: usize,
+    /// The table that narrows the search for an item's segment has an entry for about this many
+    /// segments, and is left out where it would have fewer entries than this.
+    pub directory_spacing: usize,
+    /// The most entries in that table.
+    pub directory_entries: usize,
+}
+
+impl SegmentTuning {
+    pub(super) const DEFAULT: Self = Self {
+        reduce: by_size(TilePolicy::new(128, 128).prefetching(1 << 20)),
+        scan: by_size(TilePolicy::new(256, 64).prefetching(1 << 20)),
+        end_weight: 4,
+        cut_levels: 3,
+        runs: by_size(TilePolicy::new(256, 256).prefetching(2 << 20)),
+        run_ends: by_size(TilePolicy::new(256, 256).prefetching(2 << 20)),
+        run_items: 8,
+        part_threads: 1 << 18,
+        directory_spacing: 16,
+        directory_entries: 1 << 18,
+    };
+
+    pub(super) const TINY: Self = {
+        let tile = BySize::always(TilePolicy::new(64, 8).prefetching(1 << 10));
+        Self {
+            reduce: tile,
+            scan: tile,
+            end_weight: 2,
+            cut_levels: 1,
+            runs: BySize::always(TilePolicy::new(64, 32).prefetching(1 << 10)),
+            run_ends: BySize::always(TilePolicy::new(64, 16)),
+            run_items: 2,
+            part_threads: 256,
+            directory_spacing: 2,
+            directory_entries: 32,
+        }
+    };
+
+    pub(super) fn large_from(&mut self, bytes: usize) {
+        for policy in [
+            &mut self.reduce,
+            &mut self.scan,
+            &mut self.runs,
+            &mut self.run_ends,
+        ] {
+            policy.small_bytes = bytes;
+        }
+    }
+}
+
+const fn by_size(large: TilePolicy) -> BySize {
+    BySize {
+        small: TilePolicy::new(256, 32),
+        small_bytes: 1 << 20,
+        ..BySize::always(large)
+    }
+}
