@@ -88,7 +88,7 @@ DeviceArray<T> tabulate(int count, Item item) {
 }
 
 // SplitMix64, which can be evaluated at any position.
-__device__ inline u64 random_bits(u32 seed, int index) {
+__host__ __device__ inline u64 random_bits(u32 seed, int index) {
     u64 bits = ((u64{seed} << 32) + index) * 0x9e3779b97f4a7c15;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;

@@ -23,6 +23,7 @@
 //! |---|---|
 //! | choose a device, and hold data on it | [`Device`], [`Buffer`], [`Scalar`] |
 //! | map, reduce, scan, filter and sort | [`op!`], [`iter`], [`algorithms`] |
+//! | do so for each row, range or run of keys | [`Segments`] |
 //! | overlap or replay work | [`Stream`], [`Graph`] |
 //! | set a memory budget, or choose an allocator | [`allocator`], [`PinnedBuffer`] |
 //! | write a kernel | [`kernel`], [`grid`], [`block`], [`warp`] |
@@ -229,4 +230,6 @@ mod manual {
     struct Maths;
     #[doc = include_str!("../../../docs/memory.md")]
     struct Memory;
+    #[doc = include_str!("../../../docs/segments.md")]
+    struct Segments;
 }

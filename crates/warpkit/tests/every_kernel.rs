@@ -242,6 +242,40 @@ fn kernels_of_histograms() -> Result<()> {
     Ok(())
 }
 
+/// Segments by bulk copy and through registers, columns, and runs.
+fn check_segments<T: Sample>(op: impl Combine<T>, native: fn(T, T) -> T) -> Result<()> {
+    let (device, all) = (with_large_tiles()?, samples::<T>(LEN));
+    let (buffer, offsets) = (device.upload(&all)?, device.upload(&[0, LEN as u32 - 1])?);
+    for offset in [0, 1] {
+        let (x, items) = (
+            buffer.slice(offset..).iter(),
+            &all[offset..offset + LEN - 1],
+        );
+        let by = x.by(&Segments::from_offsets(offsets.iter()));
+        let total = [native(all[0], reference::reduce(items, native).unwrap())];
+        assert_same(&by.fold(all[0], op).collect()?.to_vec()?, &total, "reduce");
+        let scanned = by.inclusive_scan(op).collect()?.to_vec()?;
+        assert_same(&scanned, &reference::inclusive_scan(items, native), "scan");
+        let column = x.by(&Segments::columns(1, LEN - 1, 1)).fold(all[0], op);
+        assert_same(&column.collect()?.to_vec()?, &total, "column");
+    }
+    Ok(())
+}
+
+#[test]
+fn kernels_of_segments() -> Result<()> {
+    check_segments::<f32>(ops::Add, |a, b| a + b)?;
+    check_segments(op!(|a: Affine, b: Affine| a.then(b)), Affine::then)?;
+    let keys = with_large_tiles()?.upload(&[1u32, 1, 1, 2])?;
+    for (offset, ones) in [(0, 3), (1, 2)] {
+        let runs = Segments::runs(keys.slice(offset..).iter());
+        let sums = runs.keys().zip(keys.slice(offset..).iter().by(&runs).sum());
+        assert_eq!(sums.collect()?.to_vec()?, [(1, ones), (2, 2)]);
+        assert_eq!(runs.lens().collect()?.to_vec()?, [ones as usize, 1]);
+    }
+    Ok(())
+}
+
 macro_rules! types {
     ($($name:ident: $ty:ty, $op:expr, $native:expr, $keep:expr;)*) => {$(
         #[test]

@@ -3,6 +3,7 @@
 mod cases;
 mod check;
 mod inputs;
+mod lengths;
 mod reference;
 mod report;
 mod spreads;

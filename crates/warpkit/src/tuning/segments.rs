@@ -31,9 +31,9 @@ impl SegmentTuning {
         scan: by_size(TilePolicy::new(256, 64).prefetching(1 << 20)),
         end_weight: 4,
         cut_levels: 3,
-        runs: by_size(TilePolicy::new(256, 256).prefetching(2 << 20)),
-        run_ends: by_size(TilePolicy::new(256, 256).prefetching(2 << 20)),
-        run_items: 8,
+        runs: lean_with(3),
+        run_ends: lean_with(4),
+        run_items: 16,
         part_threads: 1 << 18,
         directory_spacing: 16,
         directory_entries: 1 << 18,
@@ -72,5 +72,14 @@ const fn by_size(large: TilePolicy) -> BySize {
         small: TilePolicy::new(256, 32),
         small_bytes: 1 << 20,
         ..BySize::always(large)
+    }
+}
+
+/// Left to itself, the driver saves registers by waiting for one load before it starts the next.
+const fn lean_with(resident_blocks: usize) -> BySize {
+    let large = TilePolicy::new(256, 256).prefetching(2 << 20);
+    BySize {
+        copied: [large.resident(resident_blocks); 2],
+        ..by_size(large)
     }
 }

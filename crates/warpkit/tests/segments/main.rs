@@ -5,6 +5,7 @@ mod common;
 
 mod errors;
 mod grouping;
+mod huge;
 mod places;
 mod runs;
 

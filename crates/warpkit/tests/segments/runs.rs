@@ -112,7 +112,7 @@ fn the_first_of_the_best_wins_in_runs_and_between_offsets() {
 #[test]
 fn nans_make_one_run_and_so_do_zeros() {
     for device in devices() {
-        let cases: [(&[f32], &[(f32, usize)]); 3] = [
+        let cases: [(&[f32], &[_]); 3] = [
             (&[f32::NAN], &[(f32::NAN, 1)]),
             (&[0.0, -0.0], &[(0.0, 2)]),
             (

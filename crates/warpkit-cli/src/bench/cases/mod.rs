@@ -9,6 +9,7 @@ mod memory;
 mod ordered;
 mod reduce;
 mod scan;
+mod segments;
 mod sort;
 mod sweep;
 mod top_k;
@@ -31,6 +32,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         ordered::CASES,
         histogram::CASES,
         top_k::CASES,
+        segments::CASES,
     ]
     .concat()
 });

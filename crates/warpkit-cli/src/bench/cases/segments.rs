@@ -12,12 +12,24 @@ use rayon::prelude::*;
 use warpkit::prelude::*;
 
 pub const CASES: &[Case] = &[
-    case("segmented_sum_u32_len_4", 1 << 26, |bench, len| sums(bench, len, 4, wrapping_sum)),
-    case("segmented_sum_u32_len_32", 1 << 26, |bench, len| sums(bench, len, 32, wrapping_sum)),
-    case("segmented_sum_u32_len_1024", 1 << 26, |bench, len| sums(bench, len, 1024, wrapping_sum)),
-    case("segmented_sum_u32_len_2^20", 1 << 26, |bench, len| sums(bench, len, 1 << 20, wrapping_sum)),
-    case("segmented_sum_u32_len_pareto", 1 << 26, |bench, len| sums(bench, len, PARETO, wrapping_sum)),
-    case("segmented_sum_f32_len_pareto", 1 << 26, |bench, len| sums(bench, len, PARETO, float_sum)),
+    case("segmented_sum_u32_len_4", 1 << 26, |bench, len| {
+        sums(bench, len, 4, wrapping_sum)
+    }),
+    case("segmented_sum_u32_len_32", 1 << 26, |bench, len| {
+        sums(bench, len, 32, wrapping_sum)
+    }),
+    case("segmented_sum_u32_len_1024", 1 << 26, |bench, len| {
+        sums(bench, len, 1024, wrapping_sum)
+    }),
+    case("segmented_sum_u32_len_2^20", 1 << 26, |bench, len| {
+        sums(bench, len, 1 << 20, wrapping_sum)
+    }),
+    case("segmented_sum_u32_len_pareto", 1 << 26, |bench, len| {
+        sums(bench, len, PARETO, wrapping_sum)
+    }),
+    case("segmented_sum_f32_len_pareto", 1 << 26, |bench, len| {
+        sums(bench, len, PARETO, float_sum)
+    }),
     case("sum_by_key_u32_runs_16_2^28", 1 << 28, sum_by_key),
     case("run_lengths_u32_runs_16_2^28", 1 << 28, run_lengths),
 ];
@@ -41,7 +53,11 @@ fn sums<T: Random + Number + Exact>(
 ) -> Result<Measurement> {
     let (input, edges) = (bench.inputs.random::<T>(len)?, offsets(len, each));
     let (offsets, count) = (bench.device.upload(&edges)?, edges.len() - 1);
-    let sums = input.device.iter().by(&Segments::from_offsets(offsets.iter())).sum();
+    let sums = input
+        .device
+        .iter()
+        .by(&Segments::from_offsets(offsets.iter()))
+        .sum();
     let mut output = bench.device.zeros(count)?;
     let (time, _) = bench.timer.median(|| sums.collect_into(&mut output))?;
     let segment = |ends: &[u32]| sum(&input.host[ends[0] as usize..ends[1] as usize]);
@@ -54,10 +70,16 @@ fn sums<T: Random + Number + Exact>(
 fn keys(bench: &mut Bench, len: usize) -> Result<Input<u32>> {
     let bits = bench.inputs.random::<u32>(len)?;
     let (on_device, on_host) = (&bits.device, &bits.host);
-    let keys = bench.device.range(0..len).map(op!(|at: usize| key(at, on_device[at / RUN])));
+    let keys = bench
+        .device
+        .range(0..len)
+        .map(op!(|at: usize| key(at, on_device[at / RUN])));
     Ok(Input {
         device: keys.collect()?,
-        host: (0..len).into_par_iter().map(|at| key(at, on_host[at / RUN])).collect(),
+        host: (0..len)
+            .into_par_iter()
+            .map(|at| key(at, on_host[at / RUN]))
+            .collect(),
     })
 }
 
@@ -74,8 +96,13 @@ fn measure_runs(
     result: impl Fn(std::ops::Range<usize>) -> u32,
 ) -> Result<Measurement> {
     let (len, runs) = (keys.host.len(), || keys.host.chunk_by(u32::eq));
-    let (mut unique, mut output) = (bench.device.zeros(len / RUN + 2)?, bench.device.zeros(len / RUN + 2)?);
-    let (time, count) = bench.timer.median(|| results.collect_into((&mut unique, &mut output)))?;
+    let (mut unique, mut output) = (
+        bench.device.zeros(len / RUN + 2)?,
+        bench.device.zeros(len / RUN + 2)?,
+    );
+    let (time, count) = bench
+        .timer
+        .median(|| results.collect_into((&mut unique, &mut output)))?;
     let (count, mut end) = (count.get()?, 0);
     check::items(unique.slice(..count), runs().map(|run| run[0]))?;
     let expected = runs().map(|run| {
@@ -99,6 +126,8 @@ fn sum_by_key(bench: &mut Bench, len: usize) -> Result<Measurement> {
 fn run_lengths(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let keys = keys(bench, len)?;
     let runs = Segments::runs(keys.device.iter());
-    let lens = runs.keys().zip(runs.lens().map(op!(|len: usize| len as u32)));
+    let lens = runs
+        .keys()
+        .zip(runs.lens().map(op!(|len: usize| len as u32)));
     measure_runs(bench, &keys, lens, |run| run.len() as u32)
 }

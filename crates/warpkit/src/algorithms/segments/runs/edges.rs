@@ -112,11 +112,10 @@ impl<F: Feed<Element = usize>> Feed for FromZero<F> {
 
     #[inline(always)]
     unsafe fn element(self, at: usize) -> Option<usize> {
+        if at == 0 {
+            return Some(0);
+        }
         // SAFETY: the caller's promise.
-        Some(if at == 0 {
-            0
-        } else {
-            payload(unsafe { self.0.element(at - 1) })
-        })
+        Some(payload(unsafe { self.0.element(at - 1) }))
     }
 }

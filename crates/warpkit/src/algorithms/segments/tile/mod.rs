@@ -190,7 +190,7 @@ impl<T: Value> Tile<T> {
     /// `high` is at most `ends`.
     unsafe fn search(self, at: u32, (mut low, mut high): (u32, u32)) -> u32 {
         while low < high {
-            let middle = (low + high + 1) / 2;
+            let middle = (low + high + 1) >> 1;
             // SAFETY: the caller's promise.
             if unsafe { self.edges.read(middle as usize) } as u32 <= at {
                 low = middle;
