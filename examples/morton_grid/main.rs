@@ -8,6 +8,9 @@
 use warpkit::{Result, prelude::*, random::Rng};
 
 #[cfg(test)]
+#[path = "../common/mod.rs"]
+mod common;
+#[cfg(test)]
 mod tests;
 
 const POINTS: usize = 1 << 22;

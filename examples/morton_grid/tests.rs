@@ -1,14 +1,6 @@
 //! The example against a comparison of every two points.
 
-use super::*;
-
-/// The device that `WARPKIT_DEVICE` names, or else the CPU and the simulator.
-fn devices() -> Vec<Device> {
-    match std::env::var_os("WARPKIT_DEVICE").filter(|name| !name.is_empty()) {
-        Some(_) => vec![Device::auto().unwrap()],
-        None => vec![Device::cpu(), Device::simulator()],
-    }
-}
+use super::{common::devices, *};
 
 fn interleave(cell: Cell) -> u32 {
     (0..30)

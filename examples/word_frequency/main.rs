@@ -8,6 +8,7 @@
 //! lowered. The text stays where it was uploaded, and a word is known by where it starts.
 
 use std::{
+    cmp::Ordering,
     env,
     error::Error,
     fs,
@@ -18,6 +19,9 @@ use std::{
 };
 use warpkit::{DeviceKind, Result, prelude::*};
 
+#[cfg(test)]
+#[path = "../common/mod.rs"]
+mod common;
 #[cfg(test)]
 mod tests;
 
@@ -44,13 +48,13 @@ fn letter(text: &[u8], at: usize) -> u8 {
     }
 }
 
-/// Negative, zero or positive, as the word at `a` comes before, equals or follows the word at `b`.
+/// The order of the words at `a` and at `b`.
 #[device]
-fn compare_words(text: &[u8], mut a: usize, mut b: usize) -> i32 {
+fn compare_words(text: &[u8], mut a: usize, mut b: usize) -> Ordering {
     loop {
         let (left, right) = (letter(text, a), letter(text, b));
         if left != right || left == GAP || a == b {
-            return left as i32 - right as i32;
+            return left.cmp(&right);
         }
         a += 1;
         b += 1;
@@ -73,101 +77,62 @@ fn hash_word(text: &[u8], start: usize, round: usize) -> u32 {
     hash as u32
 }
 
-#[device]
-fn outranks(text: &[u8], a: Tally, b: Tally) -> bool {
-    a.count > b.count || (a.count == b.count && compare_words(text, a.start, b.start) < 0)
-}
-
-/// Counts the first word of each run of equal hashes. Also returns the words that merely collided.
-fn count_runs(
-    text: &Buffer<u8>,
-    hashes: &Buffer<u32>,
-    starts: &Buffer<usize>,
-) -> Result<(Buffer<Tally>, Buffer<usize>)> {
-    let (device, len) = (text.stream().device(), starts.len());
-    let words = device.range(0..len);
-    let starts_run = op!(|i: usize| i == 0 || hashes[i] != hashes[i - 1]);
-    let first_of_run = words
-        .map(op!(|i: usize| if (starts_run)(i) { i } else { 0 }))
-        .inclusive_scan(ops::Max)
-        .collect()?;
-    let equals_first = words
-        .map(op!(|i: usize| {
-            let order = compare_words(text, starts[i], starts[first_of_run[i]]);
-            (order == 0) as usize
-        }))
-        .collect()?;
-    let equal_so_far = equals_first.iter().inclusive_sum().collect()?;
-    let tallies = words
-        .filter(op!(|i: usize| i + 1 == len || (starts_run)(i + 1)))
-        .map(op!(|last: usize| {
-            let first = first_of_run[last];
-            Tally {
-                count: 1 + equal_so_far[last] - equal_so_far[first],
-                start: starts[first],
-            }
-        }))
-        .collect()?;
-    let collided = words
-        .filter(op!(|i: usize| equals_first[i] == 0))
-        .gather(starts)
-        .collect()?;
-    Ok((tallies, collided))
-}
-
 /// One tally for each distinct word. A narrow `hash_mask` forces collisions, which only cost time.
 fn count_words(text: &Buffer<u8>, hash_mask: u32) -> Result<Buffer<Tally>> {
     let device = text.stream().device();
-    let mut starts = device
-        .range(0..text.len())
-        .filter(op!(
-            |at: usize| letter(text, at) != GAP && (at == 0 || letter(text, at - 1) == GAP)
-        ))
-        .collect()?;
+    let starts_word =
+        op!(|at: usize| letter(text, at) != GAP && (at == 0 || letter(text, at - 1) == GAP));
+    let mut starts = device.range(0..text.len()).filter(starts_word).collect()?;
+    let (mut tallies, mut round) = (device.zeros(0)?, 0);
 
-    // Sorting by hash brings equal words together. Each round settles at least one, so this ends.
-    let mut rounds = Vec::new();
+    // Sorting by hash brings equal words together. A round counts the first word of each run of equal
+    // hashes, and leaves those that merely collide with it to the next.
     while !starts.is_empty() {
-        let round = rounds.len();
-        let mut hashes = starts
-            .iter()
-            .map(op!(|start: usize| hash_word(text, start, round) & hash_mask))
-            .collect()?;
+        let hash = op!(|start: usize| hash_word(text, start, round) & hash_mask);
+        let mut hashes = starts.iter().map(hash).collect()?;
         hashes.sort_pairs(&mut starts)?;
-        let (tallies, collided) = count_runs(text, &hashes, &starts)?;
-        rounds.push(tallies);
-        starts = collided;
-    }
+        let firsts = starts
+            .iter()
+            .by(&Segments::runs(hashes.iter()))
+            .inclusive_scan(ops::Min)
+            .collect()?;
+        let are_equal = op!(|(a, b): (usize, usize)| compare_words(text, a, b).is_eq());
+        let counted = starts.iter().zip(firsts.iter()).map(are_equal).collect()?;
 
-    let mut all = device.zeros(rounds.iter().map(Buffer::len).sum())?;
-    let mut filled = 0;
-    for tallies in &rounds {
-        all.slice_mut(filled..filled + tallies.len())
-            .copy_from(tallies)?;
-        filled += tallies.len();
+        let runs = Segments::runs(firsts.iter());
+        let counts = counted
+            .iter()
+            .map(op!(|it: bool| it as usize))
+            .by(&runs)
+            .sum();
+        let found = runs
+            .keys()
+            .zip(counts)
+            .map(op!(|(start, count): (usize, usize)| Tally { count, start }));
+        tallies = tallies.iter().chain(found.collect()?.iter()).collect()?;
+        let collided = op!(|(start, counted): (usize, bool)| (!counted).then_some(start));
+        starts = starts
+            .iter()
+            .zip(counted.iter())
+            .filter_map(collided)
+            .collect()?;
+        round += 1;
     }
-    Ok(all)
+    Ok(tallies)
 }
 
-/// The commonest words, best first. Each is the best of those that the one before it outranks.
+/// The commonest words, best first.
 fn commonest_words(text: &Buffer<u8>, hash_mask: u32) -> Result<Vec<Tally>> {
+    let rank = op!(|a: Tally, b: Tally| if a.count == b.count {
+        compare_words(text, b.start, a.start)
+    } else {
+        a.count.cmp(&b.count)
+    });
     let tallies = count_words(text, hash_mask)?;
-    let better = op!(|a: Tally, b: Tally| if outranks(text, b, a) { b } else { a });
-    let mut winners = Vec::new();
-    let mut previous = Tally {
-        count: usize::MAX,
-        start: 0,
-    };
-    while winners.len() < WORDS_SHOWN {
-        let best = tallies
-            .iter()
-            .filter(op!(|tally: Tally| outranks(text, previous, tally)))
-            .reduce(better)?;
-        let Some(best) = best.get()? else { break };
-        winners.push(best);
-        previous = best;
-    }
-    Ok(winners)
+    let best = tallies.iter().top_k_by::<usize>(WORDS_SHOWN, rank);
+    best.map(op!(|(_, tally): (usize, Tally)| tally))
+        .collect()?
+        .to_vec()
 }
 
 /// Bytes, since words need not be UTF-8. A `#[device]` function also runs on the host.

@@ -1,6 +1,6 @@
 //! The example against a `HashMap` count.
 
-use super::*;
+use super::{common::devices, *};
 use rayon::prelude::*;
 use std::{cmp::Reverse, collections::HashMap};
 
@@ -8,14 +8,6 @@ const REAL_TEXT: &[u8] = include_bytes!("../../LICENSE-APACHE");
 const FULL_HASH: u32 = u32::MAX;
 const TWO_BIT_HASH: u32 = 0b11;
 const CONSTANT_HASH: u32 = 0;
-
-/// The device that `WARPKIT_DEVICE` names, or else the CPU and the simulator.
-fn devices() -> Vec<Device> {
-    match env::var_os("WARPKIT_DEVICE").filter(|name| !name.is_empty()) {
-        Some(_) => vec![Device::auto().unwrap()],
-        None => vec![Device::cpu(), Device::simulator()],
-    }
-}
 
 /// A line for every distinct word, best first.
 fn expected_lines(text: &[u8]) -> Vec<Vec<u8>> {
