@@ -18,6 +18,7 @@ mod reduce;
 mod scan;
 mod scatter;
 mod search;
+mod segmented_sort;
 pub mod segments;
 mod sort;
 mod top_k;
@@ -37,6 +38,7 @@ pub use reduce::Reduce;
 pub use scan::{Scan, Scanning};
 pub use scatter::Scatter;
 pub use search::{Search, Searching};
+pub use segmented_sort::SegmentArgsort;
 pub use sort::{Argsort, Argsorting, Sort, Values};
 pub use top_k::{EachSegment, Top, TopK, Whole};
 

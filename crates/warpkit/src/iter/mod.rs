@@ -30,6 +30,7 @@ pub use runs::{Runs, TileShape};
 pub use seeded::{Permutation, Random, Seed};
 pub use sources::{Iter, Range, RepeatN};
 pub use steps::{Rev, Skip, StepBy};
+pub(crate) use store::store;
 pub use take::{Length, Take};
 pub(crate) use take::{Stored, materialize, value_of};
 pub use zip::Zip;

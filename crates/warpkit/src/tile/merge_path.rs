@@ -111,6 +111,16 @@ impl MergeShape {
         }
     }
 
+    /// For tiles of at most `most_items`, which may start at any position of the sink.
+    pub fn starting_anywhere(self, most_items: usize) -> Self {
+        Self {
+            items: self.items.min(most_items),
+            width: 1,
+            aligned_output: false,
+            ..self
+        }
+    }
+
     /// Blocks for `len` items. Even with none there is one, to write the result.
     #[inline]
     pub fn blocks(self, len: usize) -> usize {

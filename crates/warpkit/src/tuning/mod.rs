@@ -5,6 +5,7 @@ mod histogram;
 mod moves;
 mod ordered;
 mod segments;
+mod segmented_sort;
 mod sort;
 mod tiles;
 mod top_k;
@@ -13,6 +14,7 @@ pub use histogram::*;
 pub use moves::*;
 pub use ordered::*;
 pub use segments::*;
+pub use segmented_sort::*;
 pub use sort::*;
 pub use tiles::*;
 pub use top_k::*;
@@ -35,6 +37,7 @@ pub struct Tuning {
     pub radix_bits: u32,
     pub histogram: HistogramPolicy,
     pub sort: SortPolicy,
+    pub segmented_sort: SegmentedSortPolicy,
     pub ordered: OrderedTuning,
     pub top_k: TopKPolicy,
     pub segments: SegmentTuning,
@@ -76,6 +79,7 @@ impl Default for Tuning {
             radix_bits: 5,
             histogram: HistogramPolicy::DEFAULT,
             sort: SortPolicy::default(),
+            segmented_sort: SegmentedSortPolicy::DEFAULT,
             ordered: OrderedTuning::DEFAULT,
             top_k: TopKPolicy::DEFAULT,
             segments: SegmentTuning::DEFAULT,
@@ -129,6 +133,7 @@ impl Tuning {
             radix_bits: 1,
             histogram: HistogramPolicy::TINY,
             sort: SortPolicy::tiny(),
+            segmented_sort: SegmentedSortPolicy::TINY,
             ordered: OrderedTuning::TINY,
             top_k: TopKPolicy::TINY,
             segments: SegmentTuning::TINY,

@@ -54,7 +54,7 @@ pub struct SearchPolicy {
 }
 
 impl MergePolicy {
-    const fn new(threads: usize, thread_bytes: usize) -> Self {
+    pub(super) const fn new(threads: usize, thread_bytes: usize) -> Self {
         Self {
             threads,
             thread_bytes,
@@ -62,7 +62,7 @@ impl MergePolicy {
         }
     }
 
-    const fn resident(self, resident_blocks: usize) -> Self {
+    pub(super) const fn resident(self, resident_blocks: usize) -> Self {
         Self {
             resident_blocks,
             ..self

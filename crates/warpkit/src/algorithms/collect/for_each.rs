@@ -12,7 +12,7 @@ const THREADS: usize = 256;
 /// Enough to fill any GPU many times over. Beyond that, threads take several items.
 const MOST_BLOCKS: usize = 1 << 16;
 
-pub(super) fn enqueue<F: Feed, O: Unary<F::Element, Output = ()>>(
+pub(crate) fn enqueue<F: Feed, O: Unary<F::Element, Output = ()>>(
     job: &Job,
     input: F,
     bound: usize,

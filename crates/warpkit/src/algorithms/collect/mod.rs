@@ -1,6 +1,6 @@
 //! Writing an iterator's items out, or running an operator on each for its effect.
 
-mod for_each;
+pub(super) mod for_each;
 mod output;
 
 pub use output::Output;

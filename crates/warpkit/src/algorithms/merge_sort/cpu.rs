@@ -43,17 +43,9 @@ pub(super) fn sort_leading<T: Value, B: Buffers<T>, C: Compare<T>>(
 pub(super) fn sort<T: Value, B: Buffers<T>, C: Compare<T>>(
     (items, spare, len, compare): (B, B, usize, C),
 ) {
-    let sorter = Sorter {
-        feeds: [items.feed(), spare.feed()],
-        sinks: [items, spare],
-        compare,
-    };
+    let sorter = Sorter::new([items.feed(), spare.feed()], [items, spare], compare);
     // SAFETY: both have this range, and the job holds them exclusively.
-    unsafe {
-        if sorter.sort(0..len) == 1 {
-            copy(spare.feed(), items, 0..len);
-        }
-    }
+    unsafe { sorter.sort_in_place(0..len) };
 }
 
 /// # Safety
@@ -71,13 +63,32 @@ unsafe fn copy<F: Feed>(from: F, to: impl Sink<F::Element>, range: Range<usize>)
 }
 
 /// The input, and as much spare memory.
-struct Sorter<F, K, C> {
+pub(crate) struct Sorter<F, K, C> {
     feeds: [F; 2],
     sinks: [K; 2],
     compare: C,
 }
 
 impl<F: Feed, K: Sink<F::Element>, C: Compare<F::Element>> Sorter<F, K, C> {
+    pub fn new(feeds: [F; 2], sinks: [K; 2], compare: C) -> Self {
+        Self {
+            feeds,
+            sinks,
+            compare,
+        }
+    }
+
+    /// # Safety
+    /// As for [`sort`](Self::sort).
+    pub unsafe fn sort_in_place(&self, range: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.sort(range.clone()) == 1 {
+                copy(self.feeds[1], self.sinks[0], range);
+            }
+        }
+    }
+
     /// Sorts a range of the input, and says which memory then has it. Sorted input does not move.
     ///
     /// # Safety

@@ -2,7 +2,7 @@
 
 use super::{
     Buffers,
-    pass::{Pass, cut_runs, merge_runs, recover},
+    pass::{Pass, Whole, recover},
 };
 use crate::{
     Atomic, Compare, Result,
@@ -21,8 +21,6 @@ use crate::{
     tuning::MergePolicies,
 };
 
-/// A search waits for memory at each step, so small blocks spread them over more multiprocessors.
-const CUT_THREADS: usize = 64;
 /// Blocks for a copy that only a lying comparator needs, so few that they cost nothing otherwise.
 const MOST_RECOVERY_BLOCKS: usize = 128;
 
@@ -64,7 +62,7 @@ pub(super) fn sort<F: Feed, B: Buffers<F::Element>>(
     let shape =
         MergeShape::new::<F::Element>(job, policy, policies.sort_ways, items, (items, B::WRITES));
     // A run is whole tiles of the passes.
-    let mut run_tiles = first.items / shape.items;
+    let run_tiles = first.items / shape.items;
     first.items = run_tiles * shape.items;
     let tiles = shape.blocks(bound);
     let passes = (first.blocks(bound).next_power_of_two().ilog2()).div_ceil(shape.ways.ilog2());
@@ -91,24 +89,18 @@ pub(super) fn sort<F: Feed, B: Buffers<F::Element>>(
         bound,
         job,
     )?;
-    for number in 1..=passes {
-        let pass = Pass {
-            number,
-            run_tiles,
+    let mut pass = Pass {
+        number: 1,
+        run_tiles,
+        sequences: Whole {
             len: len.recast(),
-            cuts,
             failed,
-        };
-        cut_runs(from.feed(), compare, pass, shape)
-            .blocks(tiles.div_ceil(CUT_THREADS))
-            .threads(CUT_THREADS)
-            .launch_in(job)?;
-        shape.launch(
-            merge_runs(from.feed(), to, compare, pass, shape),
-            bound,
-            job,
-        )?;
-        (from, to, run_tiles) = (to, from, run_tiles * shape.ways);
+        },
+        cuts,
+    };
+    for _ in 0..passes {
+        pass.enqueue(job, (from.feed(), to), compare, shape, tiles)?;
+        (from, to) = (to, from);
     }
     recover(spare.feed(), items, len.recast(), failed, passes)
         .blocks(tiles.min(MOST_RECOVERY_BLOCKS))

@@ -4,12 +4,16 @@ mod cpu;
 mod gpu;
 mod pass;
 
+pub(super) use cpu::Sorter;
+pub(super) use pass::{Pass, Sequence, Sequences};
+
 use super::{
     InPlace,
     indices::{check_index_type, with_index_last},
+    sort::{Columns, Values},
 };
 use crate::{
-    Compare, Error, Integer, Item, Result, Scalar, SliceMut, Stream, Unary, Value,
+    Compare, Integer, Item, Result, Scalar, Stream, Unary, Value,
     device::Job,
     iter::{
         DeviceIterator, Extent, Feed, IndexedDeviceIterator, Iter, Room, Sink, Stored, Zip,
@@ -21,7 +25,7 @@ use crate::{
 };
 use std::marker::PhantomData;
 
-/// Sorting a [`Buffer`](crate::Buffer) or a [`SliceMut`] in place, by any [comparator](Compare).
+/// Sorting a [`Buffer`](crate::Buffer) or a [`SliceMut`](crate::SliceMut) in place, by any [comparator](Compare).
 ///
 /// It is a stable merge sort, with scratch for one copy of the input. A small input takes one
 /// launch. If the comparator is no strict order, the items come in some order, but all come. Where
@@ -47,7 +51,7 @@ pub trait SortBy: InPlace {
         )
     }
 
-    /// Sorts the items, and moves as many `values` along with them.
+    /// Sorts the items, and moves as many `values` along with them, of one buffer or [several](Values).
     ///
     /// ```
     /// # use warpkit::prelude::*;
@@ -59,14 +63,13 @@ pub trait SortBy: InPlace {
     /// ```
     fn sort_pairs_by<'a, V: Item>(
         &mut self,
-        values: impl Into<SliceMut<'a, V>>,
+        values: impl Values<'a, V>,
         compare: impl Compare<Self::Element>,
     ) -> Result<()> {
-        let (keys, values) = (self.__items(), values.into());
-        Error::same_length(keys.len(), values.len())?;
+        let (keys, values) = (self.__items(), values.__columns());
         let mut job = Job::new(keys.stream(), "sort_pairs_by")?;
-        job.check_device(values.span.region())?;
-        sort_in_place(&mut job, (keys.span, values.span), by_first(compare))
+        values.check(keys.len(), &job)?;
+        sort_in_place(&mut job, (keys.span, values), by_first(compare))
     }
 }
 
@@ -173,7 +176,7 @@ fn second<A: Value, B: Value>() -> impl Unary<(A, B), Output = B> {
     op!(|pair: (A, B)| pair.1)
 }
 
-fn by_first<K: Value, V: Value>(compare: impl Compare<K>) -> impl Compare<(K, V)> {
+pub(super) fn by_first<K: Value, V: Value>(compare: impl Compare<K>) -> impl Compare<(K, V)> {
     op!(|a: (K, V), b: (K, V)| (compare)(a.0, b.0).is_before())
 }
 
@@ -198,16 +201,16 @@ impl<T: Value> Buffers<T> for SpanMut<T> {
     }
 }
 
-impl<K: Value, V: Value> Buffers<(K, V)> for (SpanMut<K>, SpanMut<V>) {
-    type Feed = Zip<Iter<'static, K>, Iter<'static, V>>;
+impl<K: Value, C: Columns> Buffers<(K, C::Row)> for (SpanMut<K>, C) {
+    type Feed = Zip<Iter<'static, K>, C::Reader>;
 
     #[inline]
     fn feed(self) -> Self::Feed {
-        self.0.feed().zip(self.1.feed())
+        Zip::new(self.0.feed(), self.1.read(self.0.len))
     }
 
     fn allocate(job: &mut Job, len: usize) -> Result<Self> {
-        Ok((job.span(len)?, job.span(len)?))
+        Ok((job.span(len)?, C::with_len(job, len)?))
     }
 }
 

@@ -7,46 +7,107 @@
 //! fails, later passes do nothing, and the result is that pass's input.
 
 use crate::{
-    Atomic, Compare, Value, block, device, grid,
+    Atomic, Compare, Result, Value, block, device,
+    device::Job,
+    grid,
     iter::{Feed, Sink},
     kernel,
-    lang::{hardware::shared_ptr, order::Verdict, raw::*},
+    lang::{Argument, Ptr, hardware::shared_ptr, order::Verdict, raw::*},
     memory::{Span, SpanMut},
     thread::merging::{Cut, RunPair},
     tile::{MergeShape, MergeTile},
 };
 use std::sync::atomic::Ordering::Relaxed;
 
+/// A search waits for memory at each step, so small blocks spread them over more multiprocessors.
+const CUT_THREADS: usize = 64;
+
+/// Items that are sorted on their own.
 #[derive(Clone, Copy, Value)]
-pub(super) struct Pass {
-    /// From 1 on.
-    pub number: u32,
-    /// The length of a run of its input, in tiles.
-    pub run_tiles: usize,
-    /// One item: the length of the input.
+pub(crate) struct Sequence {
+    pub start: usize,
+    pub len: usize,
+    pub first_tile: usize,
+    /// The number of the pass that failed, or 0. The first pass clears it.
+    pub failed: Ptr<Atomic<u32>>,
+}
+
+/// What the tiles of a pass belong to.
+#[device]
+pub(crate) trait Sequences: Argument {
+    /// `None` if the tile has no part in a pass over runs of `run_items`.
+    fn owner(self, tile: usize, run_items: usize) -> Option<Sequence>;
+}
+
+/// All of the input. Each span has one item.
+#[derive(Clone, Copy, Value)]
+pub(super) struct Whole {
     pub len: Span<usize>,
-    /// For each tile, where it starts in each run of its group.
-    pub cuts: SpanMut<usize>,
-    /// One item: the number of the pass that failed, or 0. The first pass clears it.
     pub failed: Span<Atomic<u32>>,
 }
 
 #[device]
-impl Pass {
-    fn len(self) -> usize {
-        // SAFETY: the span has an item.
-        unsafe { self.len.start.read(0) }
+impl Sequences for Whole {
+    fn owner(self, _tile: usize, _run_items: usize) -> Option<Sequence> {
+        Some(Sequence {
+            start: 0,
+            // SAFETY: the span has an item.
+            len: unsafe { self.len.start.read(0) },
+            first_tile: 0,
+            failed: self.failed.start,
+        })
     }
+}
 
+#[device]
+impl Sequence {
     fn set_failed(self, number: u32) {
-        // SAFETY: the span has an item.
-        unsafe { self.failed.start.get(0) }.store(number, Relaxed);
+        // SAFETY: each sequence has this word.
+        unsafe { self.failed.get(0) }.store(number, Relaxed);
     }
 
-    fn follows_a_failure(self) -> bool {
-        // SAFETY: the span has an item.
-        let failed = unsafe { self.failed.start.get(0) }.load(Relaxed);
-        (failed != 0) & (failed != self.number)
+    fn failed_before(self, number: u32) -> bool {
+        // SAFETY: each sequence has this word.
+        let failed = unsafe { self.failed.get(0) }.load(Relaxed);
+        (failed != 0) & (failed != number)
+    }
+}
+
+#[derive(Clone, Copy, Value)]
+pub(crate) struct Pass<S> {
+    /// From 1 on.
+    pub number: u32,
+    /// The length of a run of its input, in tiles.
+    pub run_tiles: usize,
+    pub sequences: S,
+    /// For each tile, where it starts in each run of its group.
+    pub cuts: SpanMut<usize>,
+}
+
+impl<S: Sequences> Pass<S> {
+    /// Enqueues this pass over at most so many `tiles`, and becomes the next.
+    pub fn enqueue<F: Feed>(
+        &mut self,
+        job: &Job,
+        (input, sink): (F, impl Sink<F::Element>),
+        compare: impl Compare<F::Element>,
+        shape: MergeShape,
+        tiles: usize,
+    ) -> Result<()> {
+        cut_runs(input, compare, *self, shape)
+            .blocks(tiles.div_ceil(CUT_THREADS))
+            .threads(CUT_THREADS)
+            .launch_in(job)?;
+        let merges = merge_runs(input, sink, compare, *self, shape);
+        (self.number, self.run_tiles) = (self.number + 1, self.run_tiles * shape.ways);
+        shape.launch(merges, tiles * shape.items, job)
+    }
+}
+
+#[device]
+impl<S: Sequences> Pass<S> {
+    fn owner(self, tile: usize, shape: MergeShape) -> Option<Sequence> {
+        self.sequences.owner(tile, self.run_tiles * shape.items)
     }
 
     /// The first tile of the group that `tile` is in. There are fewer than 2^31 tiles.
@@ -55,7 +116,7 @@ impl Pass {
         tile - (tile as u32 % group_tiles) as usize
     }
 
-    /// Where run `way` of a group starts, in an input of `len` items.
+    /// Where run `way` of a group starts, in a sequence of `len` items.
     fn run_start(self, group: usize, way: usize, len: usize, shape: MergeShape) -> usize {
         ((group + way * self.run_tiles) * shape.items).min(len)
     }
@@ -66,17 +127,24 @@ impl Pass {
 /// Of the items one step ahead in each run, the least has at most `ways * (step - 1)` others before
 /// it. While more than that remain to be passed, its run can take the step.
 #[kernel]
-pub(super) fn cut_runs<F: Feed>(
+fn cut_runs<F: Feed>(
     input: F,
     compare: impl Compare<F::Element>,
-    pass: Pass,
+    pass: Pass<impl Sequences>,
     #[constant] shape: MergeShape,
 ) {
-    let (tile, len, ways) = (grid::thread_index(), pass.len(), shape.ways);
+    let Some(sequence) = pass.owner(grid::thread_index(), shape) else {
+        return;
+    };
+    let (tile, len, ways) = (
+        grid::thread_index() - sequence.first_tile,
+        sequence.len,
+        shape.ways,
+    );
     if (pass.number == 1) & (tile == 0) {
-        pass.set_failed(0);
+        sequence.set_failed(0);
     }
-    if tile * shape.items >= len || (pass.number > 1 && pass.follows_a_failure()) {
+    if tile * shape.items >= len || (pass.number > 1 && sequence.failed_before(pass.number)) {
         return;
     }
     let group = pass.group_of(tile, shape);
@@ -97,7 +165,8 @@ pub(super) fn cut_runs<F: Feed>(
         #[unroll]
         for way in 0..ways {
             // SAFETY: the position is below the length.
-            ahead[way] = payload(unsafe { input.element((cuts[way] + step).min(len) - 1) });
+            ahead[way] =
+                payload(unsafe { input.element(sequence.start + (cuts[way] + step).min(len) - 1) });
         }
         while remaining > ways * (step - 1) {
             // More items than remain are left in the runs, so one of them has room for a step.
@@ -113,7 +182,8 @@ pub(super) fn cut_runs<F: Feed>(
             remaining -= step;
             if remaining > ways * (step - 1) {
                 // SAFETY: as above.
-                least = payload(unsafe { input.element((cut + step).min(len) - 1) });
+                least =
+                    payload(unsafe { input.element(sequence.start + (cut + step).min(len) - 1) });
             }
             #[unroll]
             for way in 0..ways {
@@ -124,20 +194,28 @@ pub(super) fn cut_runs<F: Feed>(
         step /= 2;
     }
     // SAFETY: there are cuts for each tile.
-    unsafe { pass.cuts.start.write_run(tile * ways, cuts, true) };
+    unsafe {
+        pass.cuts
+            .start
+            .write_run(grid::thread_index() * ways, cuts, true)
+    };
 }
 
 #[kernel]
-pub(super) fn merge_runs<F: Feed, K: Sink<F::Element>>(
+fn merge_runs<F: Feed, K: Sink<F::Element>>(
     input: F,
     sink: K,
     compare: impl Compare<F::Element>,
-    pass: Pass,
+    pass: Pass<impl Sequences>,
     #[constant] shape: MergeShape,
 ) {
-    let (index, len, ways) = (grid::block_index(), pass.len(), shape.ways);
-    let (start, group) = (index * shape.items, pass.group_of(index, shape));
-    if (start >= len) | pass.follows_a_failure() {
+    let Some(sequence) = pass.owner(grid::block_index(), shape) else {
+        return;
+    };
+    let (index, len, ways) = (grid::block_index(), sequence.len, shape.ways);
+    let own = index - sequence.first_tile;
+    let (start, group) = (own * shape.items, pass.group_of(own, shape));
+    if (start >= len) | sequence.failed_before(pass.number) {
         return;
     }
     let (from, to) = (registers(0, ways), registers(0, ways));
@@ -158,7 +236,7 @@ pub(super) fn merge_runs<F: Feed, K: Sink<F::Element>>(
         cuts_cross |= to[way] < from[way];
     }
     if cuts_cross {
-        pass.set_failed(pass.number);
+        sequence.set_failed(pass.number);
         return;
     }
 
@@ -168,7 +246,7 @@ pub(super) fn merge_runs<F: Feed, K: Sink<F::Element>>(
         #[unroll]
         for way in 0..ways {
             let len = (to[way] - from[way]) as u32;
-            let place = tile.load(input, from[way], len);
+            let place = tile.load(input, sequence.start + from[way], len);
             pieces[way] = (place, place + len);
         }
         tile.wait();
@@ -180,10 +258,10 @@ pub(super) fn merge_runs<F: Feed, K: Sink<F::Element>>(
                 shape.per_thread,
                 compare,
             ) {
-                pass.set_failed(pass.number);
+                sequence.set_failed(pass.number);
             }
         }
-        tile.store(sink, start, pieces[0].1);
+        tile.store(sink, sequence.start + start, pieces[0].1);
     }
 }
 

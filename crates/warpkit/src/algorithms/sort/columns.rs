@@ -3,8 +3,10 @@
 use crate::{
     Error, Item, Result, SliceMut, Value, device,
     device::Job,
+    iter::{Feed, Iter, Runs, Sink, Zip},
     lang::{Argument, raw::select},
     memory::SpanMut,
+    tuning::Footprint,
 };
 
 /// What [`sort_pairs`](super::Sort::sort_pairs) can move along with its keys: a `&mut Buffer`, a
@@ -77,15 +79,21 @@ pub trait Rows: Argument {
 
 /// The host's side of [`Rows`].
 #[doc(hidden)]
-pub trait Columns: Rows {
+pub trait Columns: Rows + Sink<Self::Row> {
+    /// What reads its positions.
+    type Reader: Feed<Element = Self::Row>;
+
     /// Of one position, with no padding between the arrays.
     const BYTES: usize;
 
     /// An error unless each array has `len` items, on the job's device.
     fn check(self, len: usize, job: &Job) -> Result<()>;
 
-    /// As much memory again, in the job's scratch.
-    fn spare(self, job: &mut Job) -> Result<Self>;
+    /// Arrays of `len` items in the job's scratch.
+    fn with_len(job: &mut Job, len: usize) -> Result<Self>;
+
+    /// `len` is the arrays' length.
+    fn read(self, len: usize) -> Self::Reader;
 
     /// Enqueues a copy of `other`.
     fn copy_from(self, other: Self, job: &Job) -> Result<()>;
@@ -104,15 +112,52 @@ impl Rows for () {
     unsafe fn set(self, _at: usize, _row: ()) {}
 }
 
+/// So many positions of no columns.
+#[doc(hidden)]
+#[derive(Clone, Copy, Value)]
+pub struct Blanks(usize);
+
+#[device]
+impl Feed for Blanks {
+    type Element = ();
+    const READS: Footprint = Footprint::NONE;
+    const HOLES: bool = false;
+
+    #[inline(always)]
+    fn positions(self) -> usize {
+        self.0
+    }
+
+    #[inline(always)]
+    unsafe fn element(self, _at: usize) -> Option<()> {
+        Some(())
+    }
+}
+
+#[device]
+impl Sink<()> for () {
+    const WRITES: Footprint = Footprint::NONE;
+
+    #[inline(always)]
+    unsafe fn put(self, _at: usize, _item: ()) {}
+
+    unsafe fn put_runs(self, _runs: Runs, _items: &[()]) {}
+}
+
 impl Columns for () {
+    type Reader = Blanks;
     const BYTES: usize = 0;
 
     fn check(self, _: usize, _: &Job) -> Result<()> {
         Ok(())
     }
 
-    fn spare(self, _: &mut Job) -> Result<()> {
+    fn with_len(_: &mut Job, _: usize) -> Result<()> {
         Ok(())
+    }
+
+    fn read(self, len: usize) -> Blanks {
+        Blanks(len)
     }
 
     fn copy_from(self, (): (), _: &Job) -> Result<()> {
@@ -143,6 +188,7 @@ impl<T: Item> Rows for SpanMut<T> {
 }
 
 impl<T: Item> Columns for SpanMut<T> {
+    type Reader = Iter<'static, T>;
     const BYTES: usize = size_of::<T>();
 
     fn check(self, len: usize, job: &Job) -> Result<()> {
@@ -150,8 +196,12 @@ impl<T: Item> Columns for SpanMut<T> {
         job.check_device(self.region())
     }
 
-    fn spare(self, job: &mut Job) -> Result<Self> {
-        job.span(self.len)
+    fn with_len(job: &mut Job, len: usize) -> Result<Self> {
+        job.span(len)
+    }
+
+    fn read(self, _: usize) -> Self::Reader {
+        Iter::new(self.recast())
     }
 
     fn copy_from(self, other: Self, job: &Job) -> Result<()> {
@@ -184,6 +234,7 @@ impl<A: Rows, B: Rows> Rows for (A, B) {
 }
 
 impl<A: Columns, B: Columns> Columns for (A, B) {
+    type Reader = Zip<A::Reader, B::Reader>;
     const BYTES: usize = A::BYTES + B::BYTES;
 
     fn check(self, len: usize, job: &Job) -> Result<()> {
@@ -191,8 +242,12 @@ impl<A: Columns, B: Columns> Columns for (A, B) {
         self.1.check(len, job)
     }
 
-    fn spare(self, job: &mut Job) -> Result<Self> {
-        Ok((self.0.spare(job)?, self.1.spare(job)?))
+    fn with_len(job: &mut Job, len: usize) -> Result<Self> {
+        Ok((A::with_len(job, len)?, B::with_len(job, len)?))
+    }
+
+    fn read(self, len: usize) -> Self::Reader {
+        Zip::new(self.0.read(len), self.1.read(len))
     }
 
     fn copy_from(self, other: Self, job: &Job) -> Result<()> {
@@ -202,7 +257,7 @@ impl<A: Columns, B: Columns> Columns for (A, B) {
 }
 
 /// Keys and their values.
-pub(super) type Pairs<K, C> = (SpanMut<K>, C);
+pub(crate) type Pairs<K, C> = (SpanMut<K>, C);
 
 /// The caller's memory and one copy of it, between which a sort moves the items.
 #[derive(Clone, Copy, Value)]

@@ -3,9 +3,8 @@
 use super::{
     clustered,
     columns::{Columns, Pairs},
-    digits,
     fit::BlockFit,
-    local, lsd, msd, split,
+    local, lsd, msd,
 };
 use crate::{Item, Result, device::Job};
 use warpkit_ir::Target;
@@ -18,7 +17,7 @@ pub(super) fn enqueue<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) ->
     if len < 2 || K::__FACTS.key_bytes == 0 {
         return Ok(());
     }
-    if const { size_of::<K>() <= digits::MOST_BYTES && split::is_staged::<C::Row>() } {
+    if const { msd::Plan::suits::<K, C>() } {
         let alone = job.tuning().sort.alone;
         let mut fits = alone.iter().filter_map(|&policy| {
             BlockFit::new::<K, C>(job, policy, local::shared_bytes::<K, C::Row>)

@@ -18,12 +18,14 @@ mod turns;
 pub use argsort::{Argsort, Argsorting};
 pub use columns::Values;
 pub(super) use digits::key_bits;
+pub(super) use columns::{Columns, Pairs, Rows};
+pub(super) use msd::Plan as RadixPlan;
+pub(super) use strips::Strips;
 
 use super::InPlace;
 use crate::{
     DeviceIterator, Error, Item, Result, SliceMut, Unary, device::Job, iter::Iter, memory::Span,
 };
-use columns::{Columns, Pairs};
 
 /// A tile of larger keys would not fit the shared memory of every GPU.
 const MOST_KEY_BYTES: usize = 64;
@@ -127,9 +129,13 @@ fn sort_by_key<T: Item, K: Item>(
     sort(&mut job, (keys, (items.span, values)))
 }
 
+pub(super) fn check_key<K>() -> Result<()> {
+    Error::within("bytes in a sort key", size_of::<K>(), MOST_KEY_BYTES)
+}
+
 /// The keys and the values have one length.
 fn sort<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) -> Result<()> {
-    Error::within("bytes in a sort key", size_of::<K>(), MOST_KEY_BYTES)?;
+    check_key::<K>()?;
     if job.is_native() {
         return job.native(items, cpu::sort);
     }

@@ -9,7 +9,7 @@ use crate::{Unary, Value, block, device, lang::raw::*, op, warp};
 const MOST_GROUP_ROWS: usize = 4;
 
 #[derive(Clone, Copy, Value)]
-pub(super) struct Strips {
+pub(crate) struct Strips {
     /// The most items in a thread. A constant.
     per_thread: usize,
     /// The items in whole groups, and how far this thread's first in the last group is from the end.

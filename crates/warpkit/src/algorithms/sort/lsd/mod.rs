@@ -37,7 +37,7 @@ pub(super) fn enqueue<K: Item, C: Columns>(job: &mut Job, home: Pairs<K, C>) -> 
     // All memory is taken before the first kernel, so that running out leaves the input as it was.
     let buffers = Buffers {
         home,
-        spare: home.spare(job)?,
+        spare: Columns::with_len(job, home.0.len)?,
     };
     let (zeros, status) = (
         job.scratch(zeroed_bytes::<K>())?,

@@ -10,11 +10,12 @@
 mod agenda;
 mod moves;
 mod plan;
+mod segments;
 mod survey;
 
 use super::{
     columns::{Buffers, Columns, Pairs},
-    digits::{BINS, DIGIT_BITS},
+    digits::{BINS, DIGIT_BITS, MOST_BYTES},
     fit::{BlockFit, item_bytes},
     local, lsd, split,
 };
@@ -28,7 +29,7 @@ const LEAN_FROM: usize = 1 << 20;
 const LIST_SHARE: usize = 20;
 
 /// The blocks of each kernel, for one type and length.
-pub(super) struct Plan {
+pub struct Plan {
     survey: BlockFit,
     split: BlockFit,
     finish: BlockFit,
@@ -39,11 +40,28 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    /// Whether a block can hold such keys and values.
+    pub(crate) const fn suits<K: Item, C: Columns>() -> bool {
+        size_of::<K>() <= MOST_BYTES && split::is_staged::<C::Row>()
+    }
+
     /// `None` if this sort cannot run within its limits.
-    pub fn new<K: Item, C: Columns>(job: &Job, len: usize) -> Option<Self> {
+    pub(super) fn new<K: Item, C: Columns>(job: &Job, len: usize) -> Option<Self> {
+        let input_bytes = len * item_bytes::<K, C>();
+        let has_passes = K::__FACTS.key_bytes <= lsd::DIGITS_AT_ONCE
+            && input_bytes <= job.tuning().sort.passes_bytes[usize::from(C::BYTES > 0)];
+        Self::of_levels::<K, C>(job, len, K::__FACTS.key_bytes, has_passes)
+            .filter(|plan| len < LEAN_FROM || plan.bounds.bytes() <= input_bytes / LIST_SHARE)
+    }
+
+    fn of_levels<K: Item, C: Columns>(
+        job: &Job,
+        len: usize,
+        levels: usize,
+        has_passes: bool,
+    ) -> Option<Self> {
         let policy = job.tuning().sort.levels_for(len);
-        let (has_values, bytes) = (C::BYTES > 0, item_bytes::<K, C>());
-        let (split_policy, copies) = if has_values {
+        let (split_policy, copies) = if C::BYTES > 0 {
             (policy.stable_split, 0)
         } else {
             (policy.split, policy.counter_copies)
@@ -62,11 +80,9 @@ impl Plan {
             tile: split.items() as u32,
             piece: finish.items() as u32,
         };
-        let has_passes = K::__FACTS.key_bytes <= lsd::DIGITS_AT_ONCE
-            && len * bytes <= job.tuning().sort.passes_bytes[usize::from(has_values)];
         let bounds = Bounds::new(
             len,
-            K::__FACTS.key_bytes,
+            levels,
             sizes,
             if has_passes {
                 lsd::zeroed_bytes::<K>()
@@ -75,8 +91,7 @@ impl Plan {
             },
         );
         let passes = has_passes.then(|| lsd::Passes::new::<K, C>(job, len, bounds.row_bytes()));
-        let is_lean = len < LEAN_FROM || bounds.bytes() <= len * bytes / LIST_SHARE;
-        is_lean.then_some(Self {
+        Some(Self {
             survey,
             split,
             finish,
@@ -87,44 +102,68 @@ impl Plan {
         })
     }
 
-    pub fn enqueue<K: Item, C: Columns>(self, job: &mut Job, home: Pairs<K, C>) -> Result<()> {
-        let (len, digits, Self { sizes, bounds, .. }) =
-            (home.0.len, K::__FACTS.key_bytes as u32, &self);
-        // All memory is taken before the first kernel, so that running out leaves the input as it was.
-        let buffers = Buffers {
-            home,
-            spare: home.spare(job)?,
-        };
-        let (agenda, loan) = Agenda::new(job, len, (digits - 1) * DIGIT_BITS, bounds)?;
-
-        let keys = Buffers {
-            home: home.0,
-            spare: buffers.spare.0,
-        };
-        let may_be_stable = C::BYTES > 0 || K::__FACTS.has_float;
+    pub(super) fn enqueue<K: Item, C: Columns>(
+        self,
+        job: &mut Job,
+        home: Pairs<K, C>,
+    ) -> Result<()> {
+        let (len, digits) = (home.0.len, K::__FACTS.key_bytes as u32);
+        let (buffers, agenda, loan) = self.take_memory(job, home)?;
         let (levels, mut most_in_bin) = self.levels(len, digits, C::BYTES > 0);
-        let at_once = job.tuning().sort.passes_for(len).look_back_rows;
         for level in 0..levels {
-            let survey = survey::survey_segments(
-                keys,
-                agenda,
-                (level, most_in_bin),
-                (*sizes, self.survey.per_thread, may_be_stable),
-            );
-            self.survey.launch(survey, bounds.tiles, job)?;
-            let split =
-                moves::split_segments(buffers, agenda, level, (*sizes, self.copies, at_once));
-            self.split.launch(split, bounds.tiles, job)?;
+            self.enqueue_level(job, buffers, agenda, (level, most_in_bin))?;
             most_in_bin = u32::MAX;
         }
         if let Some(passes) = &self.passes {
             passes.enqueue(job, buffers, loan)?;
         }
-        self.finish.launch(
-            moves::finish_pieces(buffers, agenda, *sizes),
-            bounds.pieces,
-            job,
-        )
+        self.enqueue_finish(job, buffers, agenda)
+    }
+
+    /// All of it before the first kernel, so that running out leaves the input as it was.
+    fn take_memory<K: Item, C: Columns>(
+        &self,
+        job: &mut Job,
+        home: Pairs<K, C>,
+    ) -> Result<(Buffers<Pairs<K, C>>, Agenda, lsd::Loan)> {
+        let (len, spare) = (home.0.len, Columns::with_len(job, home.0.len)?);
+        let (agenda, loan) = Agenda::new(job, len, top_shift::<K>(), &self.bounds)?;
+        Ok((Buffers { home, spare }, agenda, loan))
+    }
+
+    fn enqueue_level<K: Item, C: Columns>(
+        &self,
+        job: &Job,
+        buffers: Buffers<Pairs<K, C>>,
+        agenda: Agenda,
+        (level, most_in_bin): (u32, u32),
+    ) -> Result<()> {
+        let keys = Buffers {
+            home: buffers.home.0,
+            spare: buffers.spare.0,
+        };
+        let may_be_stable = C::BYTES > 0 || K::__FACTS.has_float;
+        let survey = survey::survey_segments(
+            keys,
+            agenda,
+            (level, most_in_bin),
+            (self.sizes, self.survey.per_thread, may_be_stable),
+        );
+        self.survey.launch(survey, self.bounds.tiles, job)?;
+        let at_once = job.tuning().sort.passes_for(keys.home.len).look_back_rows;
+        let split =
+            moves::split_segments(buffers, agenda, level, (self.sizes, self.copies, at_once));
+        self.split.launch(split, self.bounds.tiles, job)
+    }
+
+    fn enqueue_finish<K: Item, C: Columns>(
+        &self,
+        job: &Job,
+        buffers: Buffers<Pairs<K, C>>,
+        agenda: Agenda,
+    ) -> Result<()> {
+        let finish = moves::finish_pieces(buffers, agenda, self.sizes);
+        self.finish.launch(finish, self.bounds.pieces, job)
     }
 
     /// The levels to enqueue, and the most items in one of the first bins that is no reason to take
@@ -145,4 +184,9 @@ impl Plan {
             _ => (digits, piece.max(len / SKEWED_SHARE) as u32),
         }
     }
+}
+
+/// Where a key's first digit starts.
+fn top_shift<K: Item>() -> u32 {
+    (K::__FACTS.key_bytes as u32 - 1) * DIGIT_BITS
 }

@@ -1,0 +1,41 @@
+//! Policies of the sorts of segments.
+
+use super::MergePolicy;
+
+#[derive(Clone, Copy, Debug)]
+pub struct SegmentedSortPolicy {
+    /// A block that sorts the short segments. A thread has at most 30 items.
+    pub short: MergePolicy,
+    /// In 16ths of what such a block holds, how much of the input it is given. The rest is room for
+    /// its last segment.
+    pub sixteenths: usize,
+    /// If none of a block's segments is longer, exchanges between neighbours sort them with no merges.
+    pub most_exchanged: u32,
+    /// The radix sort takes the segments of more than this fraction of one of its pieces.
+    pub piece_share: usize,
+    /// The passes over long segments, and how many runs each merges at once.
+    pub passes: MergePolicy,
+    pub ways: usize,
+}
+
+impl SegmentedSortPolicy {
+    /// Measured on an H100.
+    pub(super) const DEFAULT: Self = Self {
+        short: MergePolicy::new(256, 112).resident(4),
+        sixteenths: 14,
+        most_exchanged: 64,
+        piece_share: 4,
+        passes: MergePolicy::new(256, 112),
+        ways: 4,
+    };
+
+    /// So small that a few thousand items reach every way to sort.
+    pub(super) const TINY: Self = Self {
+        short: MergePolicy::new(64, 16),
+        sixteenths: 12,
+        most_exchanged: 9,
+        piece_share: 2,
+        passes: MergePolicy::new(32, 16),
+        ways: 4,
+    };
+}
