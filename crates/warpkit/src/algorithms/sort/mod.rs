@@ -20,7 +20,7 @@ pub use columns::Values;
 pub(super) use digits::key_bits;
 pub(super) use columns::{Columns, Pairs, Rows};
 pub(super) use msd::Plan as RadixPlan;
-pub(super) use strips::Strips;
+pub(super) use strips::{Strips, afresh};
 
 use super::InPlace;
 use crate::{

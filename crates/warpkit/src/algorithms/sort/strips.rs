@@ -109,6 +109,6 @@ fn group_rows(per_thread: usize) -> usize {
 /// `value`, which is the same in all lanes, as something that ptxas cannot recognise. It then computes
 /// each key's bin again, where it would keep them all in registers that it does not have.
 #[device]
-pub(super) fn afresh(value: u32) -> u32 {
+pub(crate) fn afresh(value: u32) -> u32 {
     warp::shuffle(value, 0)
 }
