@@ -10,7 +10,6 @@ mod find;
 mod histogram;
 mod in_place;
 mod indices;
-mod members;
 mod merge;
 mod merge_sort;
 mod rearrange;

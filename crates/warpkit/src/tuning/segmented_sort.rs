@@ -21,11 +21,11 @@ pub struct SegmentedSortPolicy {
 impl SegmentedSortPolicy {
     /// Measured on an H100.
     pub(super) const DEFAULT: Self = Self {
-        short: MergePolicy::new(256, 112).resident(4),
-        sixteenths: 14,
-        most_exchanged: 64,
-        piece_share: 4,
-        passes: MergePolicy::new(256, 112),
+        short: MergePolicy::new(256, 80).resident(4),
+        sixteenths: 15,
+        most_exchanged: 56,
+        piece_share: 8,
+        passes: MergePolicy::new(256, 80),
         ways: 4,
     };
 

@@ -1,9 +1,7 @@
-//! The histogram's kernels, which add to counts that start as zeros.
-//!
-//! Where the bins fit shared memory, each block counts in a table of its own. Otherwise it keeps only
-//! a cache of counters there, which takes in every bin that is hit often.
+//! Counting in a table in each block's shared memory, and what the histogram's kernels share. They add
+//! to counts that start as zeros.
 
-use super::Counts;
+use super::{Counts, cache};
 use crate::{
     Atomic, Result, Unary, Value, block, device,
     device::Job,
@@ -14,7 +12,7 @@ use crate::{
         is_aligned,
     },
     kernel,
-    lang::{Element, Ptr, hardware::shared_ptr, raw::*},
+    lang::{Element, hardware::shared_ptr, raw::*},
     op,
     tuning::{BySize, CounterPolicy},
     warp,
@@ -24,15 +22,13 @@ use std::sync::atomic::Ordering::Relaxed;
 /// So that no counter of 32 bits overflows.
 const MOST_BLOCK_SAMPLES: usize = 1 << 31;
 const BYTE_VALUES: usize = 256;
-/// 2^32 over the golden ratio.
-const SCATTER: u32 = 0x9e37_79b9;
 
 /// Such samples are counted by value, and the rule is applied to the totals.
 const fn is_byte<T: Value>() -> bool {
     T::__FACTS.has_layout && T::LAYOUT.size() == 1
 }
 
-fn tile_shape<F: Feed>(input: F, bound: usize, policy: CounterPolicy) -> TileShape {
+pub(super) fn tile_shape<F: Feed>(input: F, bound: usize, policy: CounterPolicy) -> TileShape {
     let fit = BySize::always(policy.tile).in_registers(bound, F::READS, F::Element::LAYOUT.size());
     TileShape::new(fit, is_aligned(input))
 }
@@ -52,7 +48,7 @@ pub(super) fn enqueue<F: Feed>(
     // Few samples would not pay for clearing and adding up so many counters.
     if const { !is_byte::<F::Element>() } && (windows > policy.most_windows || bound < slots) {
         let widened = op!(|sample: F::Element| (rule)(sample) as usize);
-        return enqueue_cached(job, (input, bound), widened, counts);
+        return cache::enqueue(job, (input, bound), widened, counts);
     }
     let window = slots.div_ceil(windows);
     let cut = Windows {
@@ -65,21 +61,6 @@ pub(super) fn enqueue<F: Feed>(
         .clamp(1, shape.blocks(bound));
     count_in_table(input, rule, counts, cut, (shape, counters))
         .blocks(teams * windows)
-        .threads(shape.threads)
-        .launch_in(job)
-}
-
-/// For any number of counts. A `rule` may give numbers past the last.
-pub(super) fn enqueue_cached<F: Feed>(
-    job: &Job,
-    (input, bound): (F, usize),
-    rule: impl Unary<F::Element, Output = usize>,
-    counts: Counts,
-) -> Result<()> {
-    let policy = job.tuning().histogram.cache;
-    let shape = tile_shape(input, bound, policy);
-    count_in_cache(input, rule, counts, (shape, policy.counters))
-        .blocks(shape.blocks(bound))
         .threads(shape.threads)
         .launch_in(job)
 }
@@ -148,107 +129,8 @@ fn count_in_table<F: Feed>(
     }
 }
 
-/// Counters for the bins that ask first. The bins are cut into pages of as many as there are counters,
-/// and each page is turned round by an amount of its own. So neighbouring bins never collide, and two
-/// others do in few blocks.
-#[derive(Clone, Copy, Value)]
-struct Cache {
-    /// One more than the page of each counter's bin, or zero.
-    tags: Ptr<Atomic<u32>>,
-    counters: Ptr<Atomic<u32>>,
-    /// A power of two, and a constant.
-    len: usize,
-    /// Odd, and different in each block.
-    multiplier: u32,
-}
-
 #[device]
-impl Cache {
-    /// It ends in a barrier.
-    fn new(len: usize) -> Self {
-        let (tags, counters) = (shared_ptr::<u32>(len), shared_ptr::<u32>(len));
-        for at in (block::thread_index()..len).step_by(block::thread_count()) {
-            // SAFETY: both have that many.
-            unsafe {
-                tags.write(at, 0);
-                counters.write(at, 0);
-            }
-        }
-        block::sync();
-        Self {
-            tags: tags.cast(),
-            counters: counters.cast(),
-            len,
-            multiplier: (2 * grid::block_index() as u32 + 1).wrapping_mul(SCATTER),
-        }
-    }
-
-    fn turn(self, tag: u32) -> u32 {
-        tag.wrapping_mul(self.multiplier) >> (u32::BITS - self.len.ilog2())
-    }
-
-    /// Counts one for `bin`, unless another has its counter. No memory holds 2^32 pages of counts.
-    fn takes(self, bin: usize) -> bool {
-        let tag = (bin / self.len) as u32 + 1;
-        let at = ((bin as u32).wrapping_add(self.turn(tag)) % self.len as u32) as usize;
-        // SAFETY: the position is below the length.
-        let (claim, counter) = unsafe { (self.tags.get(at), self.counters.get(at)) };
-        let mut owner = claim.load(Relaxed);
-        if owner == 0 {
-            _ = claim.compare_exchange(0, tag, Relaxed, Relaxed);
-            owner = claim.load(Relaxed);
-        }
-        if owner == tag {
-            counter.fetch_add(1, Relaxed);
-        }
-        owner == tag
-    }
-
-    /// It begins with a barrier.
-    fn add_to(self, counts: Counts) {
-        block::sync();
-        for at in (block::thread_index()..self.len).step_by(block::thread_count()) {
-            // SAFETY: the position is below the length.
-            let (tag, total) = unsafe {
-                (
-                    self.tags.cast::<u32>().read(at),
-                    self.counters.cast::<u32>().read(at),
-                )
-            };
-            if tag != 0 {
-                let in_page = (at as u32).wrapping_sub(self.turn(tag)) % self.len as u32;
-                add(
-                    counts,
-                    (tag - 1) as usize * self.len + in_page as usize,
-                    total,
-                );
-            }
-        }
-    }
-}
-
-#[kernel]
-fn count_in_cache<F: Feed>(
-    input: F,
-    rule: impl Unary<F::Element, Output = usize>,
-    counts: Counts,
-    #[constant] (shape, counters): (TileShape, usize),
-) {
-    let cache = Cache::new(counters);
-    let count = op!(|sample: Option<F::Element>| if sample.is_some() {
-        let bin = (rule)(payload(sample));
-        if bin < counts.len && !cache.takes(bin) {
-            add(counts, bin, 1);
-        }
-    });
-    let tiles = (grid::block_index() as u32, grid::block_count() as u32);
-    // SAFETY: the shape was made for this feed.
-    unsafe { visit_tiles(input, tiles, shape, count) };
-    cache.add_to(counts);
-}
-
-#[device]
-fn add(counts: Counts, bin: usize, amount: u32) {
+pub(super) fn add(counts: Counts, bin: usize, amount: u32) {
     if bin < counts.len {
         // SAFETY: checked above.
         unsafe { counts.start.get(bin) }.fetch_add(amount as u64, Relaxed);
@@ -260,7 +142,7 @@ fn add(counts: Counts, bin: usize, amount: u32) {
 /// # Safety
 /// The shape was made for this feed.
 #[device]
-unsafe fn visit_tiles<F: Feed>(
+pub(super) unsafe fn visit_tiles<F: Feed>(
     input: F,
     (first, step): (u32, u32),
     shape: TileShape,

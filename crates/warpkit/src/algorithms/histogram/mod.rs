@@ -1,6 +1,7 @@
 //! Counting the samples that fall in each of some bins.
 
 mod bins;
+mod cache;
 mod cpu;
 mod gpu;
 mod segmented;

@@ -1,13 +1,13 @@
 //! A histogram for each segment, which is one histogram of the pairs of a segment and a bin.
 
-use super::{Binning, cpu, gpu};
+use super::{Binning, cache, cpu};
 use crate::{
-    DeviceIterator, Error, IndexedDeviceIterator, Result, Stream,
+    DeviceIterator, Error, IndexedDeviceIterator, Result, Stream, Unary, Value,
     algorithms::{
-        members::{Member, Members},
+        segments::seats::{Seat, Seats},
         segments::{
             By, Segmentation,
-            places::{Limit, Places},
+            places::{Limit, Packed, Places},
         },
     },
     device::Job,
@@ -78,7 +78,7 @@ unsafe impl<I: IndexedDeviceIterator, K: Segmentation, B: Binning<I::Item>> Devi
         let (total, input) = (segments.__total(extent)?.bound, items.__dense(job)?);
         let limit = Limit::of(job, input, extent)?;
         let packed = segments.__packed(job, limit)?;
-        let members = Members::new(job, packed, total, segments.__grid().is_some())?;
+        let seats = Seats::new(job, segments, packed)?;
         let rule = self.bins.__rule(job, total)?;
 
         let len = job.span(1)?;
@@ -104,17 +104,11 @@ unsafe impl<I: IndexedDeviceIterator, K: Segmentation, B: Binning<I::Item>> Devi
             },
         )?;
 
-        // SAFETY: a member lies in the input.
-        let sample = op!(|it: Member| (it.segment, payload(unsafe { input.element(it.position) })));
-        let samples = Map::new(members, sample);
-        let slot = op!(|(segment, sample): (usize, I::Item)| {
-            let bin = (rule)(sample) as usize;
-            select(bin < bins, segment * bins + bin, usize::MAX)
-        });
+        let samples = Samples { input, seats };
         if job.is_native() {
-            job.native((samples, slot, counts.recast()), cpu::count)?;
+            job.native((samples.feed(), slot(rule, bins), counts.recast()), cpu::count)?;
         } else {
-            gpu::enqueue_cached(job, (samples, total), slot, counts.recast())?;
+            cache::enqueue_segments(job, (samples, total), (rule, bins), counts.recast())?;
         }
         if sink.as_span().is_some() {
             return Ok(());
@@ -129,4 +123,32 @@ unsafe impl<I: IndexedDeviceIterator, K: Segmentation, B: Binning<I::Item>> Devi
 unsafe impl<I: IndexedDeviceIterator, K: Segmentation, B: Binning<I::Item>> IndexedDeviceIterator
     for SegmentHistograms<I, K, B>
 {
+}
+
+/// The input, and where the segments' items sit in it.
+#[derive(Clone, Copy, Value)]
+pub(super) struct Samples<F, P> {
+    pub input: F,
+    pub seats: Seats<P>,
+}
+
+impl<F: Feed, P: Packed> Samples<F, P> {
+    /// Each packed item after its segment.
+    pub fn feed(self) -> impl Feed<Element = (usize, F::Element)> {
+        let input = self.input;
+        // SAFETY: a seat lies in the input.
+        let read = op!(|it: Seat| (it.segment, payload(unsafe { input.element(it.position) })));
+        Map::new(self.seats, read)
+    }
+}
+
+/// Where the count of a segment's sample lies, or a number past all counts.
+pub(super) fn slot<T: Value>(
+    rule: impl Unary<T, Output = u32>,
+    bins: usize,
+) -> impl Unary<(usize, T), Output = usize> {
+    op!(|(segment, sample): (usize, T)| {
+        let bin = (rule)(sample) as usize;
+        select(bin < bins, segment * bins + bin, usize::MAX)
+    })
 }

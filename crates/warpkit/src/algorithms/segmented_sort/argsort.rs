@@ -9,7 +9,7 @@ use crate::{
     Compare, DeviceIterator, IndexedDeviceIterator, Integer, Item, Result, Stream, Unary, Value,
     algorithms::{
         indices::{check_index_type, with_index_last},
-        members::{Member, Members},
+        segments::seats::{Seat, Seats},
         merge_sort::by_first,
         segments::{
             By, Segmentation,
@@ -141,10 +141,10 @@ where
         let (len, extent, input) = (total.bound, items.__extent()?, items.__dense(job)?);
         let limit = Limit::of(job, input, extent)?;
         let packed = segments.__packed(job, limit)?;
-        let members = Members::new(job, packed, len, segments.__grid().is_some())?;
-        // SAFETY: a member lies in the input.
-        let read = op!(|it: Member| (it.index, payload(unsafe { input.element(it.position) })));
-        let pairs = Map::new(Map::new(members, read), with_index_last::<X::Item, I>());
+        let seats = Seats::new(job, segments, packed)?;
+        // SAFETY: a seat lies in the input.
+        let read = op!(|it: Seat| (it.index, payload(unsafe { input.element(it.position) })));
+        let pairs = Map::new(Map::new(seats, read), with_index_last::<X::Item, I>());
 
         // Where the indices go straight to memory, they are sorted there.
         let out = sink.as_span().filter(|_| len <= room.capacity);

@@ -139,10 +139,7 @@ fn join_tiles(tiles: Tiles, joins: Joins, tile_items: usize) {
             let listing = listings.read(index);
             let start = listing.start + (tile - listing.first_tile) * tile_items;
             let end = (start + tile_items).min(listing.start + listing.len);
-            let (from, to) = Joins::words_of_run(start, end);
-            for word in (from + warp::lane()..to).step_by(warp::SIZE) {
-                joins.set(word, Joins::of_run(word, start, end));
-            }
+            joins.join(start, end);
         }
     }
 }

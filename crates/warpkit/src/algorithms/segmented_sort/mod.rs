@@ -16,7 +16,7 @@ pub use argsort::SegmentArgsort;
 
 use super::{
     collect::for_each,
-    members::{Member, Members},
+    segments::seats::{Seat, Seats},
     merge_sort::by_first,
     segments::{
         ByMut, Segmentation,
@@ -165,16 +165,16 @@ impl<T: Item, K: Segmentation> ByMut<'_, T, K> {
             self.total()?.bound,
             self.segments.__packed(&mut job, limit)?,
         );
-        let members = Members::new(&mut job, segments, total, self.segments.__grid().is_some())?;
+        let seats = Seats::new(&mut job, self.segments, segments)?;
         let keys: SpanMut<Q> = job.span(items.len)?;
         // What lies between segments passes through a sort unmoved.
         job.zero(keys.region())?;
-        // SAFETY: a member lies in the input.
-        let note = op!(|it: Member| unsafe {
+        // SAFETY: a seat lies in the input.
+        let note = op!(|it: Seat| unsafe {
             keys.start
                 .write(it.position, (key)(items.start.read(it.position)))
         });
-        for_each::enqueue(&job, members, total, note)?;
+        for_each::enqueue(&job, seats, total, note)?;
         self.sort_at(&mut job, (keys, moved), segments, OfKeys)
     }
 

@@ -11,7 +11,7 @@ use crate::{
     grid, kernel,
     lang::{Ptr, raw::*},
     memory::{Span, SpanMut},
-    num, op,
+    num, op, warp,
 };
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -40,21 +40,22 @@ impl Joins {
         num::funnel_shr::<u32>(high, low, position as u32)
     }
 
-    /// Of the items from `start` to `end`, those in word `index` but for the first.
-    pub fn of_run(index: usize, start: usize, end: usize) -> u32 {
-        let (first, from) = (index * WORD, start + 1);
-        let (low, high) = (from.saturating_sub(first), (end - first).min(WORD));
-        num::bitmask::<u32>(low as u32, (high - low) as u32)
-    }
-
-    /// The words that hold a bit of the items from `start` to `end`, of which there are at least two.
-    pub fn words_of_run(start: usize, end: usize) -> (usize, usize) {
-        ((start + 1) / WORD, end.div_ceil(WORD))
+    /// Joins the items from `start` to `end`. A whole warp calls this.
+    ///
+    /// # Safety
+    /// There are such items.
+    pub unsafe fn join(self, start: usize, end: usize) {
+        for index in ((start + 1) / WORD + warp::lane()..end.div_ceil(WORD)).step_by(warp::SIZE) {
+            let first = index * WORD;
+            let (low, high) = ((start + 1).saturating_sub(first), (end - first).min(WORD));
+            // SAFETY: the caller's promise.
+            unsafe { self.set(index, num::bitmask::<u32>(low as u32, (high - low) as u32)) };
+        }
     }
 
     /// # Safety
     /// The bits are those of items.
-    pub unsafe fn set(self, index: usize, bits: u32) {
+    unsafe fn set(self, index: usize, bits: u32) {
         if bits != 0 {
             // SAFETY: the caller's promise.
             unsafe { self.words.start.get(index) }.fetch_or(bits, Relaxed);
@@ -199,13 +200,19 @@ fn survey_lengths(segments: impl Places, joins: Joins, long: LongSegments) {
                 if len > long.most_short {
                     long.add(places[at]);
                 } else if len > 1 {
-                    let (from, to) = Joins::words_of_run(start, start + len);
-                    for next in from..to {
+                    let (mut next, mut left) = ((start + 1) / WORD, len as u32 - 1);
+                    let mut offset = (start as u32).wrapping_add(1) % u32::BITS;
+                    loop {
                         if next != index {
                             joins.set(index, bits);
                             (index, bits) = (next, 0);
                         }
-                        bits |= Joins::of_run(next, start, start + len);
+                        let here = left.min(u32::BITS - offset);
+                        bits |= u32::MAX >> (u32::BITS - here) << offset;
+                        (next, left, offset) = (next + 1, left - here, 0);
+                        if left == 0 {
+                            break;
+                        }
                     }
                 }
             }
