@@ -11,6 +11,7 @@
 #include "histogram_peer.cuh"
 #include "ordered_problems.cuh"
 #include "problems.cuh"
+#include "segmented_sort_peer.cuh"
 #include "segments_peer.cuh"
 #include "sort_peer.cuh"
 #include "top_k_peer.cuh"
@@ -84,6 +85,7 @@ int main(int argc, char** argv) {
     run_histograms(suite);
     run_top_k(suite);
     run_segmented_sums(suite);
+    run_segmented_sorts(suite);
     run_sort_sweep(suite);
     run_block_collectives(suite);
     suite.print_json(dotted_version(CUB_VERSION));

@@ -276,6 +276,30 @@ fn kernels_of_segments() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn kernels_of_segmented_sorts() -> Result<()> {
+    let (device, len) = (Device::auto()?, 6_000);
+    let offsets = device.upload(&[0, 9, len as u32])?;
+    let segments = Segments::from_offsets(offsets.iter());
+    let (mut words, mut wide) = (device.zeros::<u32>(len)?, device.zeros::<u64>(len)?);
+    let floats = device.upload(&samples::<f32>(len))?;
+    let order = floats.iter().by(&segments).argsort::<u32>();
+    order.collect_into(&mut words)?;
+    words.by(&segments).sort()?;
+    assert!(
+        words
+            .to_vec()?
+            .into_iter()
+            .eq((0..9).chain(0..len as u32 - 9))
+    );
+    words.by(&segments).sort_by(op!(|a: u32, b: u32| a > b))?;
+    assert_eq!(words.slice(8..10).to_vec()?, [0, len as u32 - 10]);
+    wide.slice_mut(..1).write(&[1])?;
+    wide.by(&Segments::columns(2, len / 2, 2)).sort()?;
+    assert_eq!(wide.slice(len - 2..).to_vec()?, [1, 0]);
+    Ok(())
+}
+
 macro_rules! types {
     ($($name:ident: $ty:ty, $op:expr, $native:expr, $keep:expr;)*) => {$(
         #[test]

@@ -9,6 +9,7 @@ mod memory;
 mod ordered;
 mod reduce;
 mod scan;
+mod segmented_sort;
 mod segments;
 mod sort;
 mod sweep;
@@ -33,6 +34,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         histogram::CASES,
         top_k::CASES,
         segments::CASES,
+        segmented_sort::CASES,
     ]
     .concat()
 });

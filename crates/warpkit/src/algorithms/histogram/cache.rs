@@ -49,10 +49,17 @@ pub(super) fn enqueue_segments<F: Feed>(
     let (policy, packed) = (job.tuning().histogram.cache, samples.feed());
     let shape = tile_shape(packed, bound, policy);
     let anywhere = (packed, slot(rule, bins));
-    count_segments(samples, rule, bins, anywhere, counts, (shape, policy.counters))
-        .blocks(shape.blocks(bound))
-        .threads(shape.threads)
-        .launch_in(job)
+    count_segments(
+        samples,
+        rule,
+        bins,
+        anywhere,
+        counts,
+        (shape, policy.counters),
+    )
+    .blocks(shape.blocks(bound))
+    .threads(shape.threads)
+    .launch_in(job)
 }
 
 /// Counters for the bins that ask first. The bins are cut into pages of as many as there are counters,
@@ -186,7 +193,10 @@ fn count_segments<F: Feed, G: Feed, S: Unary<G::Element, Output = usize>>(
     // SAFETY: the tile has packed items, a stretch lies in the input, and there is a counter for each
     // bin and one more.
     unsafe {
-        let (stretch, cache) = (samples.seats.stretch(start, shape.items()), Cache::new(counters));
+        let (stretch, cache) = (
+            samples.seats.stretch(start, shape.items()),
+            Cache::new(counters),
+        );
         // In a race with a replay, the threads could see different segments.
         if !block::all(stretch.is_some() & (bins < counters)) {
             return cache.count_tile((packed, shape), slot, counts);

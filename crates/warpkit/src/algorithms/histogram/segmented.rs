@@ -106,7 +106,10 @@ unsafe impl<I: IndexedDeviceIterator, K: Segmentation, B: Binning<I::Item>> Devi
 
         let samples = Samples { input, seats };
         if job.is_native() {
-            job.native((samples.feed(), slot(rule, bins), counts.recast()), cpu::count)?;
+            job.native(
+                (samples.feed(), slot(rule, bins), counts.recast()),
+                cpu::count,
+            )?;
         } else {
             cache::enqueue_segments(job, (samples, total), (rule, bins), counts.recast())?;
         }

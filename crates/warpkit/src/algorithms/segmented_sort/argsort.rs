@@ -9,8 +9,8 @@ use crate::{
     Compare, DeviceIterator, IndexedDeviceIterator, Integer, Item, Result, Stream, Unary, Value,
     algorithms::{
         indices::{check_index_type, with_index_last},
-        segments::seats::{Seat, Seats},
         merge_sort::by_first,
+        segments::seats::{Seat, Seats},
         segments::{
             By, Segmentation,
             places::{Limit, Packed, Place, Places},

@@ -16,8 +16,8 @@ pub use argsort::SegmentArgsort;
 
 use super::{
     collect::for_each,
-    segments::seats::{Seat, Seats},
     merge_sort::by_first,
+    segments::seats::{Seat, Seats},
     segments::{
         ByMut, Segmentation,
         places::{Limit, Places},

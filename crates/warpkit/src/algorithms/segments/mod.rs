@@ -12,6 +12,7 @@ mod ranges;
 mod reduce;
 mod runs;
 mod scan;
+pub(crate) mod seats;
 mod tile;
 
 pub use by::{By, ByMut, Segmenting, SegmentingMut};

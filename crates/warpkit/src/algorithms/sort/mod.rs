@@ -17,8 +17,8 @@ mod turns;
 
 pub use argsort::{Argsort, Argsorting};
 pub use columns::Values;
-pub(super) use digits::key_bits;
 pub(super) use columns::{Columns, Pairs, Rows};
+pub(super) use digits::key_bits;
 pub(super) use msd::Plan as RadixPlan;
 pub(super) use strips::{Strips, afresh};
 
