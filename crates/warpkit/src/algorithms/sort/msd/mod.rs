@@ -108,7 +108,7 @@ impl Plan {
         home: Pairs<K, C>,
     ) -> Result<()> {
         let (len, digits) = (home.0.len, K::__FACTS.key_bytes as u32);
-        let (buffers, agenda, loan) = self.take_memory(job, home)?;
+        let (buffers, agenda, loan) = self.take_memory::<K, _>(job, (home, len))?;
         let (levels, mut most_in_bin) = self.levels(len, digits, C::BYTES > 0);
         for level in 0..levels {
             self.enqueue_level(job, buffers, agenda, (level, most_in_bin))?;
@@ -121,12 +121,12 @@ impl Plan {
     }
 
     /// All of it before the first kernel, so that running out leaves the input as it was.
-    fn take_memory<K: Item, C: Columns>(
+    fn take_memory<K: Item, P: Columns>(
         &self,
         job: &mut Job,
-        home: Pairs<K, C>,
-    ) -> Result<(Buffers<Pairs<K, C>>, Agenda, lsd::Loan)> {
-        let (len, spare) = (home.0.len, Columns::with_len(job, home.0.len)?);
+        (home, len): (P, usize),
+    ) -> Result<(Buffers<P>, Agenda, lsd::Loan)> {
+        let spare = P::with_len(job, len)?;
         let (agenda, loan) = Agenda::new(job, len, top_shift::<K>(), &self.bounds)?;
         Ok((Buffers { home, spare }, agenda, loan))
     }

@@ -34,7 +34,7 @@ impl Plan {
         longest: usize,
     ) -> Result<()> {
         self.bounds.pieces += count;
-        let (buffers, agenda, _) = self.take_memory(job, home)?;
+        let (buffers, agenda, _) = self.take_memory::<K, _>(job, (home, home.0.len))?;
         adopt_segments(segments, agenda, top_shift::<K>(), self.sizes)
             .blocks(count.div_ceil(THREADS / warp::SIZE).min(MOST_BLOCKS))
             .threads(THREADS)
