@@ -1,6 +1,6 @@
 //! Records a program, folding constants as it goes.
 
-use crate::*;
+use crate::{ceilings::Ceilings, *};
 use std::{collections::HashMap, ops::Range};
 
 /// A program being recorded.
@@ -17,6 +17,7 @@ pub struct Builder {
     tables: Vec<Range<usize>>,
     /// The terms of each register that holds a sum of integers.
     sums: HashMap<u32, [Operand; 2]>,
+    ceilings: Ceilings,
 }
 
 /// How deep in a sum a constant is looked for.
@@ -61,6 +62,7 @@ impl Builder {
             current: Some(0),
             scratch: None,
             sums: HashMap::new(),
+            ceilings: Ceilings::default(),
             tables: Vec::new(),
         }
     }
@@ -139,7 +141,9 @@ impl Builder {
         instruction: impl FnOnce(Register) -> Instruction,
     ) -> Operand {
         let out = self.register(ty);
-        self.push(instruction(out), line);
+        let instruction = instruction(out);
+        self.ceilings.note(&instruction, &self.program);
+        self.push(instruction, line);
         out.into()
     }
 
@@ -154,6 +158,9 @@ impl Builder {
     pub fn compute(&mut self, op: Op, ty: Ty, inputs: &[Operand], line: Line) -> Operand {
         if let Some(result) = fold(op, ty, inputs) {
             return result;
+        }
+        if let Some(holds) = self.ceilings.decide(op, inputs) {
+            return holds.into();
         }
         if let (Op::Add, &[a, b], false) = (op, inputs, ty.is_float()) {
             // `produce` gives the next register.

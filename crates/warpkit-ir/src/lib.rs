@@ -3,6 +3,7 @@
 //! This crate is internal to warpkit and changes with it.
 
 mod builder;
+mod ceilings;
 mod evaluate;
 mod flatten;
 mod instruction;
