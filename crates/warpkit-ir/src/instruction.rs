@@ -274,6 +274,8 @@ pub enum Instruction {
     /// Hopper: arrives at the cluster's barrier, and releases at cluster scope. Each thread takes
     /// turns at this and [`ClusterWait`](Self::ClusterWait).
     ClusterArrive,
+    /// Hopper: as [`ClusterArrive`](Self::ClusterArrive), but it releases nothing.
+    ClusterArriveRelaxed,
     /// Hopper: waits until each thread of the cluster has arrived or ended, and acquires at cluster scope.
     ClusterWait,
     /// Reports [`Program::faults`](crate::Program::faults)`[index]` unless an earlier fault stands,
@@ -330,6 +332,7 @@ impl Instruction {
             | Self::ProxyFence
             | Self::BulkStoreWait
             | Self::ClusterArrive
+            | Self::ClusterArriveRelaxed
             | Self::ClusterWait
             | Self::Fault { .. } => {}
         }
@@ -372,6 +375,7 @@ impl Instruction {
             Self::BulkPrefetch { .. } => (Hopper, "a bulk prefetch"),
             Self::MapShared { .. }
             | Self::ClusterArrive
+            | Self::ClusterArriveRelaxed
             | Self::ClusterWait
             | Self::Special {
                 which: Special::ClusterRank,

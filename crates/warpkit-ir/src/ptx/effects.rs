@@ -101,6 +101,7 @@ impl Printer<'_> {
             }
             // Without `.aligned`, lanes may come here apart, or have ended.
             Instruction::ClusterArrive => emit!(self, "barrier.cluster.arrive.release"),
+            Instruction::ClusterArriveRelaxed => emit!(self, "barrier.cluster.arrive.relaxed"),
             Instruction::ClusterWait => emit!(self, "barrier.cluster.wait.acquire"),
             Instruction::Fault { index } => self.fault(self.program.faults[index as usize]),
         }

@@ -83,7 +83,12 @@ impl Code {
             has_releases: instructions().any(releases),
             has_acquiring_fence: instructions()
                 .any(|it| matches!(it, Instruction::Fence(ordering, _) if ordering.acquires())),
-            has_cluster_barrier: instructions().any(|it| *it == Instruction::ClusterArrive),
+            has_cluster_barrier: instructions().any(|it| {
+                matches!(
+                    it,
+                    Instruction::ClusterArrive | Instruction::ClusterArriveRelaxed
+                )
+            }),
             rejection: rejection(program, lines[0]),
             cluster_blocks: program.cluster_blocks,
             tables: ConstantMemory::new(&program.tables),
@@ -255,7 +260,8 @@ impl Decoder<'_> {
                 address: self.row(address),
                 rank: self.row(rank),
             },
-            Instruction::ClusterArrive => Step::ClusterArrive,
+            Instruction::ClusterArrive => Step::ClusterArrive { releases: true },
+            Instruction::ClusterArriveRelaxed => Step::ClusterArrive { releases: false },
             Instruction::ClusterWait => Step::ClusterWait,
             Instruction::Fault { index } => Step::Fault(self.program.faults[index as usize]),
             Instruction::Prefetch { from } => Transport::Prefetch(self.pointer(from)).into(),

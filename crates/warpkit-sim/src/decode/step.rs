@@ -40,7 +40,9 @@ pub enum Step {
         address: RowId,
         rank: RowId,
     },
-    ClusterArrive,
+    ClusterArrive {
+        releases: bool,
+    },
     ClusterWait,
     Fault(Fault),
     Jump(usize),

@@ -79,7 +79,7 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn arrive_at_cluster(&mut self, lanes: Lanes) -> Result<(), String> {
+    pub(super) fn arrive_at_cluster(&mut self, lanes: Lanes, releases: bool) -> Result<(), String> {
         if let Some(lane) = (lanes & (self.warp.arrived | self.warp.cleared)).next() {
             return Err(format!(
                 "{} arrives at the cluster barrier again, without having waited",
@@ -87,6 +87,10 @@ impl Executor<'_, '_> {
             ));
         }
         self.warp.arrived |= lanes;
+        if !releases {
+            self.ledger.order.announce(&mut self.commons.gathered);
+            return Ok(());
+        }
         self.ledger.order.release(
             self.threads.warp,
             lanes,

@@ -269,7 +269,7 @@ impl<'run, 'a> Executor<'run, 'a> {
                 let addresses = self.map_shared(address, rank, lanes)?;
                 self.registers.assign(out, &addresses, only);
             }
-            Step::ClusterArrive => self.arrive_at_cluster(lanes)?,
+            Step::ClusterArrive { releases } => self.arrive_at_cluster(lanes, releases)?,
             Step::ClusterWait => return self.wait_for_cluster(lanes),
             Step::Fault(fault) => *self.fault = self.fault.or(Some(fault)),
             Step::Jump(to) => return Ok(Flow::Jump(to)),

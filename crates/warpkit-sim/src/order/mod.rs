@@ -200,6 +200,11 @@ impl Order {
         self.tell(warp, lanes, clock);
     }
 
+    /// Adds to `clock` only that this block has started.
+    pub fn announce(&self, clock: &mut Clock) {
+        clock.raise(self.keys_around(0, 1), self.birth + 1);
+    }
+
     /// As [`Self::release`], just after a tick.
     fn tell(&self, warp: usize, lanes: Lanes, clock: &mut Clock) {
         let threads = lanes.map(|lane| warp * WARP + lane);

@@ -48,6 +48,7 @@ fn scripted(script: &str) -> Kernel {
                 'x' => k.in_thread(33, |k| k.builder.leave(Exit::Return)),
                 'd' => k.in_thread(33, |k| k.barrier()),
                 '|' => k.barrier(),
+                '(' => k.push(Instruction::ClusterArriveRelaxed),
                 '<' => k.push(Instruction::ClusterArrive),
                 _ => k.push(Instruction::ClusterWait),
             }
@@ -65,7 +66,7 @@ fn by_block(value: impl Fn(u32) -> u32) -> impl Iterator<Item = u32> {
 
 #[test]
 fn blocks_read_and_update_each_others_memory() {
-    for script in ["w<>r<>", "<|>w<|>r<>w", "w<>r<>x<>"] {
+    for script in ["w<>r<>", "(>w<>r<>", "<|>w<|>r<>w", "w<>r<>x<>"] {
         gives(
             &scripted(script),
             24,
@@ -86,6 +87,7 @@ fn each_misuse_of_a_cluster_is_found() {
     for (script, words) in [
         ("w|r<>", "may not have started"),
         ("w<r>", "may not have started"),
+        ("w(>r<>", "race"),
         ("w<>r", "ended"),
         ("w<>r<", "ended"),
         ("w<>w|r<>", "race"),

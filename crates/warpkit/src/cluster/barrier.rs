@@ -50,6 +50,41 @@ pub fn arrive() -> Arrival {
     Arrival(())
 }
 
+/// As [`arrive`], but the others need not see what this thread has written, which spares it a fence.
+/// It suits the barrier that shows that all blocks have started.
+///
+/// ```
+/// use warpkit::{cluster, prelude::*};
+///
+/// #[kernel]
+/// fn pass_on(out: &mut [usize]) {
+///     let (started, me) = (cluster::arrive_relaxed(), cluster::block_index());
+///     let inbox = block::shared::<usize>(1);
+///     cluster::wait(started);
+///     // SAFETY: it lies between two barriers.
+///     unsafe { cluster::map_shared(inbox, (me + 1) % cluster::block_count())[0] = me };
+///     cluster::sync();
+///     out[me] = inbox[0];
+/// }
+///
+/// let device = Device::auto()?;
+/// let expected: &[usize] = if device.has_clusters() { &[1, 0] } else { &[0] };
+/// let mut out = device.zeros(expected.len())?;
+/// pass_on(&mut out).blocks(expected.len()).cluster(expected.len()).threads(1).launch()?;
+/// assert_eq!(out.to_vec()?, expected);
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+#[device]
+#[track_caller]
+pub fn arrive_relaxed() -> Arrival {
+    if block_count() > 1 {
+        catch_up();
+        cluster_arrive_relaxed();
+        owes_wait().set(1);
+    }
+    Arrival(())
+}
+
 /// The second half of [`sync`]: waits until all threads of the cluster have arrived, and sees what
 /// they wrote before that. See [`arrive`] for an example.
 #[device]

@@ -30,7 +30,7 @@ mod farewell;
 mod memory;
 mod reduction;
 
-pub use barrier::{Arrival, arrive, sync, wait};
+pub use barrier::{Arrival, arrive, arrive_relaxed, sync, wait};
 pub use memory::map_shared;
 pub use reduction::{reduce, reduce_partial, sum, sum_partial};
 

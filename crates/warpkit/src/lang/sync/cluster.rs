@@ -22,6 +22,8 @@ kernel_only! {
 
     fn cluster_arrive[]() -> () = |tracer| tracer.effect(Instruction::ClusterArrive);
 
+    fn cluster_arrive_relaxed[]() -> () = |tracer| tracer.effect(Instruction::ClusterArriveRelaxed);
+
     fn cluster_wait[]() -> () = |tracer| tracer.effect(Instruction::ClusterWait);
 
     /// Where the cluster's block of this rank has what `pointer` points to in this one.
