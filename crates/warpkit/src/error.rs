@@ -141,6 +141,14 @@ pub enum Error {
         cause: &'static str,
     },
 
+    /// Code that is built on warpkit refused its arguments. See [`Error::argument`].
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Argument {
+        /// What is wrong.
+        cause: String,
+    },
+
     /// Device code compiles as Rust, but cannot be turned into a kernel.
     #[error("kernel `{kernel}` cannot be compiled: {cause}, at {file}:{line}")]
     #[non_exhaustive]
@@ -179,6 +187,19 @@ impl Error {
             requested,
             free: statistics.unreserved(),
             statistics: Some(statistics),
+        }
+    }
+
+    /// An [`Error::Argument`], for a function of your own that returns warpkit's [`Result`], as the
+    /// work of [`Stream::capture`](crate::Stream::capture) must.
+    ///
+    /// ```
+    /// let refusal = warpkit::Error::argument(format!("{} heads do not divide {}", 5, 64));
+    /// assert_eq!(refusal.to_string(), "5 heads do not divide 64");
+    /// ```
+    pub fn argument(cause: impl Into<String>) -> Self {
+        Self::Argument {
+            cause: cause.into(),
         }
     }
 

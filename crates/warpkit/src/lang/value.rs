@@ -23,6 +23,41 @@ pub unsafe trait Traced: Sized {
     fn __pass(&self, out: &mut Arguments);
 }
 
+/// Anything that device code can hold: a [`Value`], a reference, a slice, a view, or a derived struct
+/// of those. It is the bound for generic device code that keeps such a thing within a kernel.
+///
+/// ```
+/// use warpkit::{DeviceType, prelude::*};
+///
+/// #[device]
+/// trait Curve: DeviceType {
+///     fn at(&self, x: usize) -> f32;
+/// }
+///
+/// #[derive(Value)]
+/// struct Table<'a>(&'a [f32]);
+///
+/// #[device]
+/// impl<'a> Curve for Table<'a> {
+///     fn at(&self, x: usize) -> f32 {
+///         self.0[x]
+///     }
+/// }
+///
+/// #[device]
+/// fn rise(curve: impl Curve, x: usize) -> f32 {
+///     curve.at(x + 1) - curve.at(x)
+/// }
+///
+/// let device = Device::auto()?;
+/// let y = device.upload(&[1.0, 4.0, 9.0])?;
+/// let rises = device.range(0..2).map(op!(|x: usize| rise(Table(y), x)));
+/// assert_eq!(rises.collect()?.to_vec()?, [3.0, 5.0]);
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+pub trait DeviceType: Traced {}
+impl<T: Traced> DeviceType for T {}
+
 /// What can cross a launch.
 ///
 /// # Safety

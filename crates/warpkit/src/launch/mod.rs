@@ -1,6 +1,9 @@
 //! Launching kernels.
 
 mod cache;
+mod native;
+
+pub use native::CpuSlices;
 
 use crate::{
     Error, Result, Stream,
@@ -226,8 +229,25 @@ impl<K: Kernel> Launch<K> {
     }
 
     /// On Hopper, hides the time to start this kernel behind the one ahead of it, if that does the same.
+    /// Its threads still wait for that one to end, so no result changes.
+    ///
+    /// ```
+    /// use warpkit::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn double(items: &mut [u32]) {
+    ///     items[grid::thread_index()] *= 2;
+    /// }
+    ///
+    /// let mut items = Device::auto()?.upload(&[1; 256])?;
+    /// for _ in 0..3 {
+    ///     double(&mut items).starting_early().launch()?;
+    /// }
+    /// assert_eq!(items.to_vec()?, [8; 256]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
     #[inline]
-    pub(crate) fn starting_early(mut self) -> Self {
+    pub fn starting_early(mut self) -> Self {
         self.grid.starts_early = true;
         self
     }

@@ -2,7 +2,7 @@
 
 use super::{Buffer, Span, SpanMut, span::Lent};
 use crate::{
-    Atomic, AtomicNumber, Error, Item, Result, Stream,
+    Atomic, AtomicNumber, Error, Item, Number, Result, Stream,
     device::{Job, Region},
     lang::Element,
 };
@@ -165,6 +165,26 @@ impl<'a, T: Item> Slice<'a, T> {
             items.set_len(self.len());
         }
         Ok(items)
+    }
+}
+
+impl<'a, T: Number> Slice<'a, T> {
+    /// The same bytes as other numbers, or `None` if they are not aligned for those or do not make a
+    /// whole number of them.
+    ///
+    /// ```
+    /// use warpkit::prelude::*;
+    ///
+    /// let x = Device::auto()?.upload(&[1u16, 2, 3])?;
+    /// assert_eq!(x.slice(..2).cast::<u32>().unwrap().to_vec()?, [0x2_0001]);
+    /// assert!(x.slice(1..).cast::<u32>().is_none() && x.slice(..).cast::<u32>().is_none());
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    pub fn cast<U: Number>(self) -> Option<Slice<'a, U>> {
+        let region = self.span.region();
+        let fits = region.address.is_multiple_of(align_of::<U>())
+            && region.bytes.is_multiple_of(size_of::<U>());
+        fits.then(|| Slice::new(Span::over(region)))
     }
 }
 

@@ -162,6 +162,20 @@ views! {
 }
 
 impl<'a, T: Element, const D: usize> BufferView<'a, T, D> {
+    /// The memory from its first item to its last, with the gaps that its strides leave.
+    ///
+    /// ```
+    /// use warpkit::prelude::*;
+    ///
+    /// let x = Device::auto()?.range(0u32..9).collect()?;
+    /// assert_eq!(x.view([3, 3])?.slice([1..3, 0..2]).span().to_vec()?, [3, 4, 5, 6, 7]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    pub fn span(self) -> Slice<'a, T> {
+        let end = self.layout.span();
+        self.items.slice(self.layout.offset.min(end)..end)
+    }
+
     #[doc(hidden)]
     pub fn __capture(&self) -> LentView<'a, T, D, false> {
         self.__into_argument()

@@ -232,3 +232,119 @@ fn ptx_is_that_of_the_launch() {
         assert_eq!(out.to_vec().unwrap(), [0]);
     }
 }
+
+#[derive(Clone, Copy, Value)]
+#[repr(align(16))]
+struct Vector([u32; 4]);
+
+/// The lengths of the head, the vectors and the tail, and the sum of all three.
+#[kernel]
+fn sum_by_vectors(items: &[u16], out: &mut [[usize; 4]]) {
+    // SAFETY: any bits make a vector.
+    let (head, vectors, tail) = unsafe { items.align_to::<Vector>() };
+    let mut sum = 0;
+    for &vector in vectors {
+        #[unroll]
+        for word in vector.0 {
+            sum += (word >> 16) as usize + word as u16 as usize;
+        }
+    }
+    #[unroll]
+    for end in [head, tail] {
+        for &item in end {
+            sum += item as usize;
+        }
+    }
+    out[0] = [head.len(), vectors.len(), tail.len(), sum];
+}
+
+#[test]
+fn an_aligned_middle_is_read_as_vectors() -> Result<()> {
+    for device in devices() {
+        let (items, mut out) = (device.range(0u16..40).collect()?, device.zeros(1)?);
+        for (range, lens) in [
+            (0..40, [0, 5, 0]),
+            (3..39, [5, 3, 7]),
+            (1..5, [4, 0, 0]),
+            (7..15, [1, 0, 7]),
+            (9..9, [0; 3]),
+        ] {
+            sum_by_vectors(items.slice(range.clone()), &mut out)
+                .threads(1)
+                .launch()?;
+            assert_eq!(out.to_vec()?, [[lens[0], lens[1], lens[2], range.sum()]]);
+        }
+        assert!(
+            sum_by_vectors(&items, &mut out)
+                .ptx()?
+                .contains("ld.global.v4")
+        );
+    }
+    Ok(())
+}
+
+#[kernel]
+fn by_warp(out: &mut [u32], #[constant] room: usize) {
+    let warps = block::shared::<u32>(room);
+    if warp::lane() == 0 {
+        warps[warp::index()] = 7;
+        if let Some(item) = out.get_mut(warp::index()) {
+            *item = warps[warp::index()];
+        }
+    }
+}
+
+#[test]
+fn only_a_check_that_cannot_fail_is_dropped() -> Result<()> {
+    for device in devices() {
+        let mut out = device.zeros(3)?;
+        assert!(
+            !by_warp(&mut out, 3)
+                .threads(96)
+                .ptx()?
+                .contains("st.relaxed.sys")
+        );
+        by_warp(&mut out, 3).threads(96).launch()?;
+        assert_eq!(out.to_vec()?, [7; 3]);
+        by_warp(&mut out, 3).threads(97).launch()?;
+        assert!(matches!(device.wait(), Err(Error::Fault { .. })));
+    }
+    Ok(())
+}
+
+#[test]
+fn native_work_is_a_step_of_the_cpu_alone() -> Result<()> {
+    let device = Device::cpu();
+    let (stream, by, mut x) = (
+        device.default_stream(),
+        device.upload(&[2, 3])?,
+        device.upload(&[1u32, 1])?,
+    );
+    let graph = stream.capture(|| {
+        stream.run_on_cpu("scale", (x.as_mut_slice(), by.as_slice()), |(x, by)| {
+            x.iter_mut().zip(by).for_each(|(x, by)| *x *= by);
+        })
+    })?;
+    graph.launch()?;
+    graph.launch()?;
+    assert_eq!(x.to_vec()?, [4, 9]);
+
+    stream.run_on_cpu("check", x.as_slice(), |x| assert!(x[0] == 0))?;
+    assert!(matches!(
+        device.wait(),
+        Err(Error::Fault {
+            kernel: "check",
+            ..
+        })
+    ));
+    let other = Device::simulator().zeros::<u32>(1)?;
+    assert!(matches!(
+        stream.run_on_cpu("read", other.as_slice(), |_| ()),
+        Err(Error::MixedDevices { .. })
+    ));
+    assert!(matches!(
+        other.stream().run_on_cpu("read", other.as_slice(), |_| ()),
+        Err(Error::Invalid { .. })
+    ));
+    Ok(())
+}

@@ -26,7 +26,7 @@ pub use ordering::{
 };
 pub use primitive::{Comparisons as _, Defaults as _, FromNumber as _, IntoNumber as _};
 pub use range::Ranges as _;
-pub use slice::Slices as _;
+pub use slice::{NumberSlices as _, Slices as _};
 
 /// What the macros call by its path.
 pub(super) mod __named {

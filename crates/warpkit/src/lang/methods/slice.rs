@@ -4,7 +4,10 @@ use super::{iteration::Items, range::ends};
 use crate::{
     device,
     lang::{
-        Traced, raw,
+        Item, Number, Traced,
+        hardware::start_of,
+        raw,
+        sync::copy::{low_address, slice_at},
         trace::{Comparable, Sequence, Tree, Val, constant, dummy_tree, with},
     },
 };
@@ -203,3 +206,28 @@ pub trait Slices: Traced + Sequence {
 }
 impl<T: Traced> Slices for &[T] {}
 impl<T: Traced, const N: usize> Slices for [T; N] {}
+
+#[device(twins_only)]
+pub trait NumberSlices<T: Number>: Traced + Sequence<Element = T> {
+    #[track_caller]
+    fn align_to<'a, U: Item>(&self) -> (&'a [T], &'a [U], &'a [T]) {
+        let (size, per_item) = const { (size_of::<T>(), size_of::<U>() / size_of::<T>()) };
+        raw::require(
+            (per_item > 0) & (per_item * size == const { size_of::<U>() }),
+            b"`align_to` needs a type whose size is a multiple of the numbers'",
+        );
+        let (start, len) = (start_of(whole(self)), raw::len(self));
+        let gap = low_address(start).wrapping_neg() as usize % const { align_of::<U>() };
+        let head = len.min(gap / size);
+        let count = (len - head) / per_item;
+        // SAFETY: these items lie within the slice.
+        let middle = unsafe { slice_at(start.add(head).cast::<U>(), count) };
+        let tail = between(self, head + count * per_item, len);
+        (between(self, 0, head), middle, tail)
+    }
+    #[track_caller]
+    fn align_to_mut<'a, U: Item>(&mut self) -> (&'a [T], &'a [U], &'a [T]) {
+        self.align_to()
+    }
+}
+impl<T: Number> NumberSlices<T> for &[T] {}

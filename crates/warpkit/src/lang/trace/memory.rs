@@ -97,8 +97,15 @@ impl Tracer {
     }
 
     /// Reads one value, number by number, so that the driver can drop the fields that go unused.
+    /// One that is aligned beyond its numbers, with no padding, comes as vectors.
     pub fn load(&mut self, from: Address, shape: &Shape) -> Tree {
-        let numbers = shape.numbers().into_iter().map(|(offset, ty)| {
+        let numbers = shape.numbers();
+        let sizes = || numbers.iter().map(|(_, ty)| ty.bytes());
+        let is_dense = sizes().sum::<usize>() == shape.size;
+        if is_dense && sizes().max().is_some_and(|widest| widest < shape.align) {
+            return self.load_run(from, shape, 1, shape.align).remove(0);
+        }
+        let numbers = numbers.into_iter().map(|(offset, ty)| {
             let bits = self.produce(Ty::unsigned(ty.bytes()), |out| Instruction::Load {
                 outs: [out][..].into(),
                 from: from.plus(offset),
