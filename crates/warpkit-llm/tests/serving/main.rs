@@ -1,0 +1,9 @@
+//! Sampling, speculation and routing, on each device against plain references.
+
+mod cases;
+mod contracts;
+mod reference;
+mod routing;
+mod sampling;
+mod speculation;
+mod support;
