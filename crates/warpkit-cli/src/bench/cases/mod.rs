@@ -8,6 +8,7 @@ mod map;
 mod memory;
 mod ordered;
 mod reduce;
+mod sample;
 mod scan;
 mod segmented_sort;
 mod segments;
@@ -33,6 +34,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         ordered::CASES,
         histogram::CASES,
         top_k::CASES,
+        sample::CASES,
         segments::CASES,
         segmented_sort::CASES,
     ]
@@ -178,12 +180,12 @@ mod tests {
             match case
                 .name
                 .split('_')
-                .find(|part| ["u8", "u32", "u64", "f32", "darts"].contains(part))
+                .find(|part| ["u8", "u32", "u64", "f32", "bf16", "darts"].contains(part))
             {
                 Some("darts") => bench.inputs.corrupt(1, u64::MAX),
                 Some("u8") => bench.inputs.corrupt(LEN, u8::MAX),
                 Some("u64") => bench.inputs.corrupt(LEN, u64::MAX),
-                Some("f32") => bench.inputs.corrupt(LEN, 100.0f32),
+                Some("f32" | "bf16") => bench.inputs.corrupt(LEN, 100.0f32),
                 _ => bench.inputs.corrupt(LEN, u32::MAX),
             }
             let error = case.run_on(&mut bench, LEN).err().expect(case.name);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use warpkit::prelude::*;
 
 /// That of Llama 3.
-const VOCABULARY: usize = 128_256;
+pub const VOCABULARY: usize = 128_256;
 /// Up to this `k`, the winners come best first.
 const MOST_SORTED: usize = 50;
 
