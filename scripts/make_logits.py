@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes next-token logits of distilgpt2, as rows of 50,257 little-endian numbers.
+"""Writes next-token logits of distilgpt2, as rows of 50,257 little-endian f32.
 
 Needs numpy, safetensors, tokenizers 1.0 and huggingface_hub, which downloads the model (350 MB).
 The rows follow evenly spaced tokens of TEXT.
@@ -16,7 +16,8 @@ from tokenizers import Tokenizer
 
 MODEL = "distilbert/distilgpt2"
 LAYERS, HEADS = 6, 12
-TEXT = """The ferry left the harbour at six in the morning, and by noon the coast had sunk below the \
+TEXT = """\
+The ferry left the harbour at six in the morning, and by noon the coast had sunk below the \
 horizon. Most of the passengers were on their way to the United States of America. One of them, a \
 retired teacher from the north, kept a notebook in which she wrote down every bird that she saw. \
 "Do you think it will rain?" she asked the cook, who shook his head and went back to his onions.
@@ -33,10 +34,11 @@ The central bank raised interest rates by a quarter of a percentage point on Wed
 increase this year. Officials said that prices were still rising too quickly, although the cost of \
 food and fuel had begun to fall. Shares in New York closed slightly lower.
 
-Preheat the oven to 350 degrees. Mix the flour, sugar and butter in a large bowl, then add two eggs \
-and a pinch of salt. Bake for 25 minutes, or until golden brown. The days of the week are Monday, \
-Tuesday, Wednesday, Thursday, Friday, Saturday and Sunday. Scientists have long known that the \
-human brain uses about a fifth of the body's energy, but nobody can say exactly why we dream."""
+Preheat the oven to 350 degrees. Mix the flour, sugar and butter in a large bowl, then add two \
+eggs and a pinch of salt. Bake for 25 minutes, or until golden brown. The days of the week are \
+Monday, Tuesday, Wednesday, Thursday, Friday, Saturday and Sunday. Scientists have long known that \
+the human brain uses about a fifth of the body's energy, but nobody can say exactly why we dream.\
+"""
 
 Array = Any
 
@@ -75,7 +77,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("--rows", type=int, default=256)
-    parser.add_argument("--type", choices=["float32", "float16"], default="float32")
     arguments = parser.parse_args()
 
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
@@ -86,7 +87,7 @@ def main() -> None:
     weights = {name.removeprefix("transformer."): array for name, array in stored.items()}
     chosen = (2 * np.arange(arguments.rows) + 1) * len(ids) // (2 * arguments.rows)
     rows = next_token_logits(weights, ids)[chosen]
-    rows.astype(np.dtype(arguments.type).newbyteorder("<")).tofile(arguments.output)
+    rows.astype("<f4").tofile(arguments.output)
 
 
 if __name__ == "__main__":

@@ -96,6 +96,7 @@ pub struct Rows {
 #[device]
 impl Rows {
     #[inline]
+    #[allow(clippy::needless_lifetimes, reason = "a twin needs the name")]
     pub fn of<'a, T: Item>(self, items: &'a [T], row: usize) -> &'a [T] {
         &items[row * self.stride..][..self.width]
     }

@@ -58,6 +58,10 @@ const WEIGHT_BITS: u32 = 40;
 
 /// The part of `2^x - 1` from -0.5 to 0.5 that is left after dividing by `x`, highest power first.
 /// It leaves a relative error of 9.2e-8 in `2^x`.
+#[allow(
+    clippy::approx_constant,
+    reason = "the fit's first term is not quite ln 2"
+)]
 const EXP2: [f32; 5] = [
     0.001_326_472_7,
     0.009_671_513,

@@ -27,6 +27,8 @@ macro_rules! inputs {
     )};
 }
 type Native<'a, T> = &'a [T];
+type Lent<'a> = inputs!(Slice);
+type Inputs<'a> = inputs!(Native);
 
 /// What the host knows of a call.
 #[derive(Clone, Copy)]
@@ -38,7 +40,7 @@ struct Shape {
     common: Common,
 }
 
-fn lend<'a>(call: Call<'a>) -> (inputs!(Slice), Shape) {
+fn lend<'a>(call: Call<'a>) -> (Lent<'a>, Shape) {
     let (it, [repetition, frequency, presence]) = (call.batch, call.batch.penalties);
     let slices = (
         (
@@ -73,7 +75,7 @@ fn lend<'a>(call: Call<'a>) -> (inputs!(Slice), Shape) {
 impl Shape {
     /// Leaves the scores of row `at` in `row`, and samples it.
     #[inline(always)]
-    fn sample<'a>(self, inputs: inputs!(Native), at: usize, row: &mut Row) -> (Settings, Outcome) {
+    fn sample(self, inputs: Inputs, at: usize, row: &mut Row) -> (Settings, Outcome) {
         let (
             (logits, mask, top_k, seeds, positions),
             (temperature, top_p, min_p),

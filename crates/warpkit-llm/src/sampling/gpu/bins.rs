@@ -187,8 +187,8 @@ pub fn measure<S: Tokens, B: Bins>(
     let mut mine = Amount::NOTHING;
     #[unroll]
     for rank in 0..crew.blocks {
-        // SAFETY: it lies between two barriers of the crew.
         let words = if crew.blocks > 1 {
+            // SAFETY: it lies between two barriers of the crew.
             unsafe { &cluster::map_shared(words, rank)[..] }
         } else {
             words

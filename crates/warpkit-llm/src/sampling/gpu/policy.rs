@@ -20,6 +20,8 @@ pub struct Policy {
     pub groups: usize,
     /// Tokens in a shortlist: at least `groups`.
     pub room: usize,
+    /// Whether blocks may start while the kernel ahead of them runs.
+    pub starts_early: bool,
 }
 
 impl Policy {
@@ -32,17 +34,13 @@ impl Policy {
         is_edited: bool,
         most_blocks: usize,
     ) -> Self {
-        let cluster = 1
-            << spare
-                .clamp(
-                    1,
-                    if device.has_clusters() {
-                        most_blocks
-                    } else {
-                        1
-                    },
-                )
-                .ilog2();
+        // A GPU cannot fill all its multiprocessors with clusters of more than two.
+        let cluster = (spare * 7 / 8).max(spare.min(2)).clamp(1, most_blocks);
+        let cluster = if device.has_clusters() {
+            1 << cluster.ilog2()
+        } else {
+            1
+        };
         let room = if device.max_shared_bytes() > 96 << 10 {
             4096
         } else {
@@ -67,6 +65,7 @@ impl Policy {
             loads,
             groups: 128,
             room,
+            starts_early: true,
         }
     }
 }

@@ -146,6 +146,9 @@ impl<'a> Survey<'a> {
             row.visit_chunk(slot, policy.loads, &mut peak);
             peaks[slot as usize % row.chunks_per_thread() * block::thread_count() + me] = peak.0;
             best.0 = best.0.max(peak.0);
+            if policy.chunks > policy.room {
+                peak.0 = peak.0.max(warp::shuffle_xor(peak.0, 1));
+            }
             if peak.0.abs() < LARGEST_AVERAGED {
                 outline.sum_of_peaks += (peak.0 * STEPS) as i32;
                 outline.peaks += 1;
