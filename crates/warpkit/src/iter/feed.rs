@@ -242,11 +242,11 @@ impl<T: Value, F: Unary<T>, K: Sink<F::Output>> Sink<T> for Through<F, K> {
     }
 }
 
-/// Applies `op` to the item after an index.
-pub(crate) fn on_second<T: Value, F: Unary<T>>(
+/// Applies `op` to the second of a pair.
+pub(crate) fn on_second<L: Value, T: Value, F: Unary<T>>(
     op: F,
-) -> impl Unary<(usize, T), Output = (usize, F::Output)> {
-    op!(|(index, item): (usize, T)| (index, (op)(item)))
+) -> impl Unary<(L, T), Output = (L, F::Output)> {
+    op!(|(label, item): (L, T)| (label, (op)(item)))
 }
 
 /// How much room a sink has, and where the number of items goes.

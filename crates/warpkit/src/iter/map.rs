@@ -56,13 +56,16 @@ unsafe impl<I: DeviceIterator, F: Unary<I::Item>> DeviceIterator for Map<I, F> {
         self.base.__runs()
     }
 
-    fn __store_after_starts<K>(self, job: &mut Job, sink: K, room: Room) -> Result<()>
-    where
-        K: Sink<(usize, F::Output)>,
-    {
+    fn __store_labelled<N: Unary<usize>>(
+        self,
+        job: &mut Job,
+        label: N,
+        sink: impl Sink<(N::Output, Self::Item)>,
+        room: Room,
+    ) -> Result<()> {
         let op = on_second(self.op);
         self.base
-            .__store_after_starts(job, Through { op, sink }, room)
+            .__store_labelled(job, label, Through { op, sink }, room)
     }
 }
 

@@ -126,16 +126,20 @@ pub unsafe trait DeviceIterator: Copy {
         }
     }
 
-    /// Names the runs of keys for each of which it has an item, if it can store those after their starts.
+    /// Names the runs of keys for each of which it has an item, if it can store those with labels.
     #[doc(hidden)]
     fn __runs(&self) -> Option<u64> {
         None
     }
+    /// Stores each item after what `label` makes of its run's start.
     #[doc(hidden)]
-    fn __store_after_starts<K>(self, _: &mut Job, _: K, _: Room) -> Result<()>
-    where
-        K: Sink<(usize, Self::Item)>,
-    {
+    fn __store_labelled<N: Unary<usize>>(
+        self,
+        _: &mut Job,
+        _: N,
+        _: impl Sink<(N::Output, Self::Item)>,
+        _: Room,
+    ) -> Result<()> {
         unreachable!("it names no runs")
     }
 

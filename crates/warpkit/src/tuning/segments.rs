@@ -29,7 +29,7 @@ impl SegmentTuning {
     pub(super) const DEFAULT: Self = Self {
         reduce: by_size(TilePolicy::new(128, 128).prefetching(1 << 20)),
         scan: by_size(TilePolicy::new(256, 64).prefetching(1 << 20)),
-        end_weight: 4,
+        end_weight: 5,
         cut_levels: 3,
         runs: lean_with(3),
         run_ends: lean_with(4),

@@ -2,6 +2,7 @@
 
 use super::{
     By, Homed, Segmentation, Segmenting, Segments,
+    labels::{no_label, unlabelled},
     places::{Limit, Place, Places},
     runs::{self, Run},
 };
@@ -102,13 +103,10 @@ unsafe impl<I: IndexedDeviceIterator, K: Segmentation, const READS: bool> Device
     }
 
     fn __store<S: Sink<Self::Item>>(self, job: &mut Job, sink: S, room: Room) -> Result<()> {
-        let extent = self.__extent()?;
         if const { K::__RUNS } {
-            let (input, limit) = self.0.open(job)?;
-            let edges = self.0.segments.__edges::<true>(job, limit)?;
-            let op = head_of_run::<_, READS>(input);
-            return runs::find(job, (edges, extent.bound), Through { op, sink }, room);
+            return self.__store_labelled(job, no_label(), unlabelled(sink), room);
         }
+        let extent = self.__extent()?;
         let (feed, stream) = (self.__dense(job)?, self.__stream());
         Fed {
             feed,
@@ -122,18 +120,17 @@ unsafe impl<I: IndexedDeviceIterator, K: Segmentation, const READS: bool> Device
         self.0.segments.__identity()
     }
 
-    fn __store_after_starts<S>(self, job: &mut Job, sink: S, room: Room) -> Result<()>
-    where
-        S: Sink<(usize, Self::Item)>,
-    {
-        self.__store(
-            job,
-            Through {
-                op: after_start(),
-                sink,
-            },
-            room,
-        )
+    fn __store_labelled<N: Unary<usize>>(
+        self,
+        job: &mut Job,
+        label: N,
+        sink: impl Sink<(N::Output, Self::Item)>,
+        room: Room,
+    ) -> Result<()> {
+        let (bound, (input, limit)) = (self.__extent()?.bound, self.0.open(job)?);
+        let edges = self.0.segments.__edges::<true>(job, limit)?;
+        let (label, op) = (with_first::<_, _, READS>(label, input), head_of_run());
+        runs::find(job, (edges, bound), label, Through { op, sink }, room)
     }
 }
 
@@ -143,15 +140,23 @@ unsafe impl<I: IndexedDeviceIterator, K: Segmentation, const READS: bool> Indexe
 {
 }
 
-fn after_start<T: Value>() -> impl Unary<Head<T>, Output = (usize, Head<T>)> {
-    op!(|head: Head<T>| (head.place.start, head))
+fn with_first<N: Unary<usize>, F: Feed, const READS: bool>(
+    label: N,
+    input: F,
+) -> impl Unary<usize, Output = (N::Output, Option<F::Element>)> {
+    op!(|start: usize| {
+        // SAFETY: the keys in which the run was found are as many as the items.
+        let first = unsafe { head(input, Place::run(start, 1), READS) }.first;
+        ((label)(start), first)
+    })
 }
 
-fn head_of_run<F: Feed, const READS: bool>(
-    input: F,
-) -> impl Unary<Run<()>, Output = Head<F::Element>> {
-    // SAFETY: the keys in which the run was found are as many as the items.
-    op!(|run: Run<()>| unsafe { head(input, Place::run(run.start, run.end - run.start), READS) })
+fn head_of_run<L: Value, T: Value>() -> impl Unary<((L, Option<T>), Run<()>), Output = (L, Head<T>)>
+{
+    op!(|((label, first), run): ((L, Option<T>), Run<()>)| {
+        let place = Place::run(run.start, run.end - run.start);
+        (label, Head { place, first })
+    })
 }
 
 /// # Safety

@@ -4,6 +4,7 @@ mod by;
 mod directory;
 mod grid;
 mod heads;
+mod labels;
 mod members;
 mod native;
 mod offsets;

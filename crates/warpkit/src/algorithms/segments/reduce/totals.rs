@@ -1,10 +1,11 @@
 //! The iterator of the segments' totals, and its choice of kernels.
 
-use super::{Totals, cpu, gpu, parts};
+use super::{cpu, gpu, parts};
 use crate::{
     Combine, DeviceIterator, IndexedDeviceIterator, Result, Stream, Unary, Value,
     algorithms::segments::{
         By, Segmentation,
+        labels::{labelling, no_label, unlabelled},
         places::{Packed, Places},
         runs::{self, Run},
     },
@@ -56,17 +57,24 @@ where
     L: Unary<I::Item>,
     O: Combine<L::Output>,
 {
-    fn enqueue(self, job: &mut Job, sink: impl Totals<L::Output>, room: Room) -> Result<()> {
+    fn enqueue<N: Unary<usize>>(
+        self,
+        job: &mut Job,
+        label: N,
+        sink: impl Sink<(N::Output, Option<L::Output>)>,
+        room: Room,
+    ) -> Result<()> {
         let (bounds, (input, limit)) = (self.by.bounds()?, self.by.open(job)?);
         let (lifted, op) = (Map::new(input, self.lift), self.op);
         if const { K::__RUNS && (EXACT || O::__ANY_ORDER) } {
             let flagged = Zip::new(self.by.segments.__edges::<true>(job, limit)?, lifted);
             let sink = Through {
-                op: total_of_run(),
+                op: on_second(total_of_run()),
                 sink,
             };
-            return runs::reduce(job, (flagged, bounds.items), op, sink, room);
+            return runs::reduce(job, (flagged, bounds.items), op, label, sink, room);
         }
+        let sink = labelling(label, sink);
         let segments = self.by.segments.__packed_unless_overflowing(job, limit)?;
         if job.is_native() {
             return job.native((lifted, segments, op, sink, room), cpu::reduce);
@@ -128,26 +136,22 @@ where
     }
 
     fn __store<S: Sink<E::Output>>(self, job: &mut Job, sink: S, room: Room) -> Result<()> {
-        self.__store_after_starts(
-            job,
-            Through {
-                op: without_start(),
-                sink,
-            },
-            room,
-        )
+        self.__store_labelled(job, no_label(), unlabelled(sink), room)
     }
 
     fn __runs(&self) -> Option<u64> {
         self.by.segments.__identity()
     }
 
-    fn __store_after_starts<S>(self, job: &mut Job, sink: S, room: Room) -> Result<()>
-    where
-        S: Sink<(usize, E::Output)>,
-    {
+    fn __store_labelled<N: Unary<usize>>(
+        self,
+        job: &mut Job,
+        label: N,
+        sink: impl Sink<(N::Output, Self::Item)>,
+        room: Room,
+    ) -> Result<()> {
         let op = on_second(self.finish);
-        self.enqueue(job, Through { op, sink }, room)
+        self.enqueue(job, label, Through { op, sink }, room)
     }
 }
 
@@ -159,10 +163,6 @@ where
 {
 }
 
-fn total_of_run<A: Value>() -> impl Unary<Run<A>, Output = (usize, Option<A>)> {
-    op!(|run: Run<A>| (run.start, Some(run.total)))
-}
-
-fn without_start<T: Value>() -> impl Unary<(usize, T), Output = T> {
-    op!(|(_, item): (usize, T)| item)
+fn total_of_run<A: Value>() -> impl Unary<Run<A>, Output = Option<A>> {
+    op!(|run: Run<A>| Some(run.total))
 }

@@ -3,13 +3,9 @@
 //! It is a filter that keeps each run's last item. Each warp scans its rows, and packs the totals
 //! that end there in shared memory. Only its first run needs anything from before the warp.
 
-use super::{
-    Progress, Run,
-    rows::{Ending, Endings},
-    seams::Seams,
-};
+use super::{Progress, Run, labelling, rows::Endings, seams::Seams};
 use crate::{
-    Combine, Result, Value,
+    Combine, Result, Unary, Value,
     block::{self, warps::Warps},
     device,
     device::Job,
@@ -17,12 +13,15 @@ use crate::{
     iter::{Feed, Room, Sink, TileShape, is_aligned},
     kernel,
     lang::{Element, Ptr, hardware::shared_ptr, raw::*},
-    op, ops,
+    op, ops, registers,
     thread::merge,
     tile::TileTree,
     warp,
 };
 use warpkit_ir::Target;
+
+/// The bytes of labels that a thread loads at once.
+const BATCH_BYTES: usize = 32;
 
 #[derive(Clone, Copy, Value)]
 struct Plan {
@@ -31,19 +30,19 @@ struct Plan {
     prefetch_tiles: Option<usize>,
 }
 
-pub(super) fn enqueue<A: Value, F: Feed<Element = (bool, A)>>(
+pub(super) fn enqueue<A: Value, F: Feed<Element = (bool, A)>, N: Unary<usize>>(
     job: &mut Job,
     (input, bound): (F, usize),
     op: impl Combine<A>,
-    sink: impl Sink<Run<A>>,
-    room: Room,
+    label: N,
+    (sink, room): (impl Sink<(N::Output, Run<A>)>, Room),
 ) -> Result<()> {
-    let (tuning, bytes) = (job.tuning(), Ending::<A>::LAYOUT.size());
+    let (tuning, bytes) = (job.tuning(), size_of::<u16>() + A::LAYOUT.size());
     let policies = match A::LAYOUT.size() {
         0 => tuning.segments.run_ends,
         _ => tuning.segments.runs,
     };
-    let policy = policies.pick(bound, F::READS.total, bytes <= 8);
+    let policy = policies.pick(bound, F::READS.total, bytes <= 6);
     let fit = policy.packing(
         F::READS,
         tuning.segments.run_items,
@@ -60,34 +59,27 @@ pub(super) fn enqueue<A: Value, F: Feed<Element = (bool, A)>>(
     };
     let tiles = shape.blocks(bound);
     let seams = Seams::new(job, tiles)?;
-    reduce_runs(
-        input,
-        op,
-        sink,
-        room,
-        TileTree::new(job, tiles)?,
-        seams,
-        plan,
-    )
-    .blocks(tiles)
-    .threads(shape.threads)
-    .resident_blocks(policy.resident_blocks)
-    .launch_in(job)?;
-    seams.close(job, op, (sink, room.capacity))
+    let across = (TileTree::new(job, tiles)?, seams);
+    reduce_runs(input, op, label, sink, room, across, plan)
+        .blocks(tiles)
+        .threads(shape.threads)
+        .resident_blocks(policy.resident_blocks)
+        .launch_in(job)?;
+    seams.close(job, op, (labelling(label, sink), room.capacity))
 }
 
 #[kernel]
-fn reduce_runs<A: Value, F: Feed<Element = (bool, A)>>(
+fn reduce_runs<A: Value, F: Feed<Element = (bool, A)>, N: Unary<usize>>(
     input: F,
     op: impl Combine<A>,
-    sink: impl Sink<Run<A>>,
+    label: N,
+    sink: impl Sink<(N::Output, Run<A>)>,
     room: Room,
-    tree: TileTree<usize>,
-    seams: Seams<A>,
+    across: (TileTree<usize>, Seams<A>),
     #[constant] plan: Plan,
 ) {
     let (shape, len, me) = (plan.shape, input.positions(), block::thread_index());
-    let endings = shared_ptr::<Ending<A>>(shape.items()).add(warp::index() * shape.warp_items());
+    let (tree, seams) = across;
     let (claimed, left) = (shared_ptr::<u32>(1), shared_ptr(block::warp_count()));
     // SAFETY: the tile's items lie below `len`, a warp packs no more than it reads, and each tile has a seam.
     unsafe {
@@ -114,21 +106,20 @@ fn reduce_runs<A: Value, F: Feed<Element = (bool, A)>>(
         }
         tree.warm(index, plan.radix_bits);
         let valid = (len - start).min(shape.items()) as u32;
-        let none = Endings {
-            packed: endings,
-            count: 0,
-            open: None,
-        };
+        let empty = Endings::new(shape);
         let Endings { count, open, .. } = if valid == shape.items() as u32 {
-            none.pack(input, shape, (start, None), op)
+            empty.pack(input, shape, (start, None), op)
         } else {
-            none.pack(input, shape, (start, Some(valid)), op)
+            empty.pack(input, shape, (start, Some(valid)), op)
         };
+        let (endings, lane) = (Endings { count, ..empty }, warp::lane() as u32);
         warp::sync();
-
-        let end_of = op!(|at: u32| start + endings.read(at as usize).0 as usize + 1);
-        if warp::lane() == 0 {
-            let end = if count > 0 { end_of(count - 1) } else { 0 };
+        if lane == 0 {
+            let end = if count > 0 {
+                start + endings.end(count - 1)
+            } else {
+                0
+            };
             left.write(
                 warp::index(),
                 Progress {
@@ -139,6 +130,20 @@ fn reduce_runs<A: Value, F: Feed<Element = (bool, A)>>(
             );
         }
         let warps = Warps::gather(Some(count), ops::Add);
+        let earlier = since_last_end(left, warp::index(), op);
+        let start_of = op!(|at: u32| if at == 0 {
+            earlier.end
+        } else {
+            start + endings.end(at - 1)
+        });
+
+        // The first labels load during the wait, and before the cache loses what they read.
+        let labels = registers(
+            zeroed(),
+            (BATCH_BYTES / const { size_of::<N::Output>() }.max(1)).clamp(1, 4),
+        );
+        let label_of = op!(|at: u32| (label)((start_of)(at)));
+        load_labels(labels, (lane, count), label_of);
         let runs = payload(warps.total()) as usize;
         let before = payload(
             tree.prefixes(index, Some(runs), Some(0), plan.radix_bits, ops::Add)
@@ -153,26 +158,48 @@ fn reduce_runs<A: Value, F: Feed<Element = (bool, A)>>(
         }
 
         let first = before + payload(warps.before(Some(0), ops::Add)) as usize;
-        let fitting = room.capacity.saturating_sub(first).min(count as usize) as u32;
-        let mut at = warp::lane() as u32;
+        let (fitting, mut at) = (
+            room.capacity.saturating_sub(first).min(count as usize) as u32,
+            lane,
+        );
         while at < fitting {
-            let (end, total) = (end_of(at), endings.read(at as usize).1);
-            let mut run = Run {
-                start: end_of(at.max(1) - 1),
-                end,
-                total,
-            };
-            if at == 0 {
-                let earlier = since_last_end(left, warp::index(), op);
-                (run.start, run.total) =
-                    (earlier.end, payload(merge(earlier.open, Some(total), op)));
+            #[unroll]
+            for row in 0..labels.len() {
+                if at < fitting {
+                    let (carry, own) = (
+                        select(at == 0, earlier.open, None),
+                        endings.totals.read(at as usize),
+                    );
+                    let run = Run {
+                        start: start_of(at),
+                        end: start + endings.end(at),
+                        total: payload(merge(carry, Some(own), op)),
+                    };
+                    if (at == 0) & (first == before) & (index > 0) {
+                        seams.firsts.put(index as usize, run);
+                    } else {
+                        sink.put(first + at as usize, (labels[row], run));
+                    }
+                }
+                at += warp::SIZE as u32;
             }
-            if (at == 0) & (first == before) & (index > 0) {
-                seams.firsts.put(index as usize, run);
-            } else {
-                sink.put(first + at as usize, run);
-            }
-            at += warp::SIZE as u32;
+            load_labels(labels, (at, fitting), label_of);
+        }
+    }
+}
+
+/// The labels of this lane's runs from `first` on, as far as there are `count`.
+#[device]
+fn load_labels<L: Value>(
+    labels: &mut [L],
+    (first, count): (u32, u32),
+    label_of: impl Unary<u32, Output = L>,
+) {
+    #[unroll]
+    for row in 0..labels.len() {
+        let at = first + (row * warp::SIZE) as u32;
+        if at < count {
+            labels[row] = label_of(at);
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     DeviceIterator, IndexedDeviceIterator, Relation, Result, Segments, Stream, Unary, Value,
     algorithms::segments::Segmenting,
     device::Job,
-    iter::{Extent, Feed, Room, Sink, Stored, Zip, feed::Through, materialize},
+    iter::{Extent, Feed, Room, Sink, Stored, Zip, materialize},
     lang::raw::payload,
     op,
 };
@@ -122,9 +122,8 @@ unsafe impl<I: IndexedDeviceIterator, R: Relation<I::Item>, B: IndexedDeviceIter
         if self.other.__runs() != Some(runs.identity) {
             return self.apart().__store(job, sink, room);
         }
-        let op = key_at_start(runs.keys.__dense(job)?);
-        self.other
-            .__store_after_starts(job, Through { op, sink }, room)
+        let label = key_at(runs.keys.__dense(job)?);
+        self.other.__store_labelled(job, label, sink, room)
     }
 }
 
@@ -135,13 +134,10 @@ unsafe impl<I: IndexedDeviceIterator, R: Relation<I::Item>, B: IndexedDeviceIter
 }
 
 /// The pass has just read the key, so it comes from the cache.
-fn key_at_start<F: Feed, T: Value>(keys: F) -> impl Unary<(usize, T), Output = (F::Element, T)> {
-    op!(|(start, item): (usize, T)| {
-        assert!(
-            start < keys.positions(),
-            "the keys of runs and their items differ in length"
-        );
+fn key_at<F: Feed>(keys: F) -> impl Unary<usize, Output = F::Element> {
+    op!(|start: usize| {
+        assert!(start < keys.positions(), "a run starts after the last key");
         // SAFETY: checked above.
-        (payload(unsafe { keys.element(start) }), item)
+        payload(unsafe { keys.element(start) })
     })
 }

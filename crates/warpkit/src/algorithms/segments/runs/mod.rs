@@ -11,6 +11,7 @@ pub use keys::Keys;
 
 use super::{
     Segmentation,
+    labels::{no_label, unlabelled},
     offsets::{Adjoining, Between},
     places::Limit,
 };
@@ -82,7 +83,7 @@ unsafe impl<I: IndexedDeviceIterator, R: Relation<I::Item>> Segmentation for Key
             strict: true,
             count,
         };
-        find(job, (edges, capacity), sink, room)?;
+        find(job, (edges, capacity), no_label(), unlabelled(sink), room)?;
         let offsets = FromZero(Take::new(
             Iter::new(ends.recast()),
             Deferred::new(count.recast()),
@@ -134,17 +135,20 @@ fn end_of_run() -> impl Unary<Run<()>, Output = usize> {
     op!(|run: Run<()>| run.end)
 }
 
-/// Enqueues the pass that puts each run, given a flag on each last item of at most `bound`.
-pub(super) fn find(
+/// Enqueues the pass that puts each run after the `label` of its start, given a flag on each last
+/// item of at most `bound`.
+pub(super) fn find<N: Unary<usize>>(
     job: &mut Job,
     (edges, bound): (impl Feed<Element = bool>, usize),
-    sink: impl Sink<Run<()>>,
+    label: N,
+    sink: impl Sink<(N::Output, Run<()>)>,
     room: Room,
 ) -> Result<()> {
     reduce(
         job,
         (Map::new(edges, with_nothing()), bound),
         ops::Min,
+        label,
         sink,
         room,
     )
@@ -155,17 +159,27 @@ fn with_nothing() -> impl Unary<bool, Output = (bool, ())> {
 }
 
 /// As [`find`], with an item beside each flag. They are combined in order, but in any grouping.
-pub(super) fn reduce<A: Value>(
+pub(super) fn reduce<A: Value, N: Unary<usize>>(
     job: &mut Job,
     (input, bound): (impl Feed<Element = (bool, A)>, usize),
     op: impl Combine<A>,
-    sink: impl Sink<Run<A>>,
+    label: N,
+    sink: impl Sink<(N::Output, Run<A>)>,
     room: Room,
 ) -> Result<()> {
     if job.is_native() {
-        return job.native((input, op, sink, room), cpu::reduce);
+        return job.native((input, op, labelling(label, sink), room), cpu::reduce);
     }
-    gpu::enqueue(job, (input, bound), op, sink, room)
+    gpu::enqueue(job, (input, bound), op, label, (sink, room))
+}
+
+/// A sink that labels the runs that it takes.
+fn labelling<A: Value, N: Unary<usize>>(
+    label: N,
+    sink: impl Sink<(N::Output, Run<A>)>,
+) -> impl Sink<Run<A>> {
+    let op = op!(|run: Run<A>| ((label)(run.start), run));
+    Through { op, sink }
 }
 
 /// What some consecutive items leave to those after them.

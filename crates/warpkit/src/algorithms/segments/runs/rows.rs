@@ -6,7 +6,7 @@ use crate::{
         Feed, TileShape,
         feed::{is_heavy_with, load},
     },
-    lang::{Ptr, raw::*},
+    lang::{Ptr, hardware::shared_ptr, raw::*},
     op, ops, registers,
     thread::merge,
     warp,
@@ -15,12 +15,13 @@ use crate::{
 /// The most items that a thread has in registers at once.
 const BATCH_ITEMS: usize = 16;
 
-/// Where a run ends in its tile, and the total of what the warp has of it.
-pub(super) type Ending<A> = (u16, A);
-
+/// The runs that end in a warp's part of a tile.
 #[derive(Clone, Copy, Value)]
 pub(super) struct Endings<A> {
-    pub packed: Ptr<Ending<A>>,
+    /// Where the last item of each lies in the tile.
+    pub lasts: Ptr<u16>,
+    /// The total of what the warp has of each.
+    pub totals: Ptr<A>,
     pub count: u32,
     /// The total of the items after the last.
     pub open: Option<A>,
@@ -28,6 +29,26 @@ pub(super) struct Endings<A> {
 
 #[device]
 impl<A: Value> Endings<A> {
+    /// None yet, with room in shared memory for one at each position.
+    pub fn new(shape: TileShape) -> Self {
+        let own = warp::index() * shape.warp_items();
+        Self {
+            lasts: shared_ptr::<u16>(shape.items()).add(own),
+            totals: shared_ptr::<A>(shape.items()).add(own),
+            count: 0,
+            open: None,
+        }
+    }
+
+    /// Where a run ends in the tile.
+    ///
+    /// # Safety
+    /// `run` is below the count.
+    pub unsafe fn end(self, run: u32) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.lasts.read(run as usize) as usize + 1 }
+    }
+
     /// Adds those of this warp's part of the tile at `start`. `valid` is `None` in a full tile.
     ///
     /// # Safety
@@ -81,16 +102,17 @@ impl<A: Value> Endings<A> {
             flags |= select(is_last & items[at].is_some(), 1 << at, 0);
         }
         let through = warp::inclusive_scan(flags.count_ones(), ops::Add);
-        let own = self
-            .packed
-            .add((self.count + through - flags.count_ones()) as usize);
-        let mut place = own;
+        let own = self.count + through - flags.count_ones();
+        let (mut lasts, mut ended) = (self.lasts.add(own as usize), self.totals.add(own as usize));
         #[unroll]
         for at in 0..items.len() {
             if flags & 1 << at != 0 {
                 // SAFETY: the caller's promise.
-                unsafe { place.write(0, ((offset + at as u32) as u16, totals[at])) };
-                place = place.add(1);
+                unsafe {
+                    lasts.write(0, (offset + at as u32) as u16);
+                    ended.write(0, totals[at]);
+                }
+                (lasts, ended) = (lasts.add(1), ended.add(1));
             }
         }
         let count = self.count + warp::shuffle(through, warp::SIZE - 1);
@@ -108,7 +130,10 @@ impl<A: Value> Endings<A> {
         let carry = select(lane == 0, payload(self.open), warp::shuffle_up(leaving, 1));
         if joins & (flags != 0) {
             // SAFETY: this lane has written it.
-            unsafe { own.write(0, (own.read(0).0, op(carry, own.read(0).1))) };
+            unsafe {
+                self.totals
+                    .write(own as usize, op(carry, self.totals.read(own as usize)))
+            };
         }
         let open = present(
             closed >> (warp::SIZE - 1) == 0,
