@@ -151,9 +151,11 @@ fn with_first<N: Unary<usize>, F: Feed, const READS: bool>(
     })
 }
 
-fn head_of_run<L: Value, T: Value>() -> impl Unary<((L, Option<T>), Run<()>), Output = (L, Head<T>)>
-{
-    op!(|((label, first), run): ((L, Option<T>), Run<()>)| {
+/// What is known of a run from its start: its label, and its first item.
+type Start<L, T> = (L, Option<T>);
+
+fn head_of_run<L: Value, T: Value>() -> impl Unary<(Start<L, T>, Run<()>), Output = (L, Head<T>)> {
+    op!(|((label, first), run): (Start<L, T>, Run<()>)| {
         let place = Place::run(run.start, run.end - run.start);
         (label, Head { place, first })
     })

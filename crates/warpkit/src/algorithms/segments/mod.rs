@@ -54,7 +54,8 @@ use places::{Limit, Packed, Places};
 pub struct Segments<K>(K);
 
 impl Segments<()> {
-    /// A segment from each offset to the next: `n + 1` offsets make `n` segments.
+    /// A segment from each offset to the next: `n + 1` offsets make `n` segments. See [`Segments`]
+    /// for an example.
     pub fn from_offsets<I>(offsets: I) -> Segments<Offsets<I>>
     where
         I: IndexedDeviceIterator<Item: Integer>,
@@ -64,6 +65,15 @@ impl Segments<()> {
 
     /// A segment for each `(start, end)`. They may come in any order, and overlap. But where there
     /// is a result for each item, they may not hold more items than their input.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let device = Device::auto()?;
+    /// let (x, ranges) = (device.upload(&[1u32, 2, 4])?, device.upload(&[(1u8, 3u8), (0, 2)])?);
+    /// let by = x.iter().by(&Segments::from_ranges(ranges.iter()));
+    /// assert_eq!(by.sum().zip(by.count()).collect()?.to_vec()?, [(6, 2), (3, 2)]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
     pub fn from_ranges<P: Integer, I>(ranges: I) -> Segments<Ranges<I>>
     where
         I: IndexedDeviceIterator<Item = (P, P)>,
@@ -83,12 +93,21 @@ impl Segments<()> {
     }
 
     /// A segment for each run of equal keys, in the order of keys (see [`Value`](trait@crate::Value)):
-    /// -0 equals +0, and all NaNs are equal. There must be a key for each item.
+    /// -0 equals +0, and all NaNs are equal. There must be a key for each item. See
+    /// [`keys`](Segments::keys) for an example.
     pub fn runs<I: IndexedDeviceIterator>(keys: I) -> Segments<KeyRuns<I, impl Relation<I::Item>>> {
         Self::runs_by(keys, equal_keys())
     }
 
     /// As [`runs`](Self::runs), where a key goes on with the run if `same(previous, key)` holds.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let days = Device::auto()?.upload(&[3u32, 4, 5, 9, 10])?;
+    /// let streaks = Segments::runs_by(days.iter(), op!(|a: u32, b: u32| a + 1 == b));
+    /// assert_eq!(streaks.lens().collect()?.to_vec()?, [3, 2]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
     pub fn runs_by<I: IndexedDeviceIterator, R: Relation<I::Item>>(
         keys: I,
         same: R,

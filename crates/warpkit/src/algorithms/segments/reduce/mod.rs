@@ -55,6 +55,16 @@ impl<T: Value, I: IndexedDeviceIterator<Item = T>, K: Segmentation> By<I, K> {
     }
 
     /// The first of the least items of each segment, in the order of keys.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let x = Device::auto()?.upload(&[3i32, -4, 4, 1, 0, -1])?;
+    /// let (rows, open) = (x.iter().by(&Segments::rows(2, 3, 3)), op!(|it: Option<i32>| it.unwrap()));
+    /// assert_eq!(rows.min().map(open).collect()?.to_vec()?, [-4, -1]);
+    /// assert_eq!(rows.max().map(open).collect()?.to_vec()?, [4, 1]);
+    /// assert_eq!(rows.max_by_key(op!(|v: i32| v.abs())).map(open).collect()?.to_vec()?, [-4, 1]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
     pub fn min(self) -> impl IndexedDeviceIterator<Item = Option<T>> {
         Reduced::exact(self, itself(), ops::Min, unchanged())
     }
