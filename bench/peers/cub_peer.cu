@@ -9,6 +9,7 @@
 #include "allocator_peer.cuh"
 #include "block_peer.cuh"
 #include "histogram_peer.cuh"
+#include "moves_peer.cuh"
 #include "ordered_problems.cuh"
 #include "problems.cuh"
 #include "segmented_sort_peer.cuh"
@@ -86,6 +87,7 @@ int main(int argc, char** argv) {
     run_top_k(suite);
     run_segmented_sums(suite);
     run_segmented_sorts(suite);
+    run_moves(suite);
     run_sort_sweep(suite);
     run_block_collectives(suite);
     suite.print_json(dotted_version(CUB_VERSION));

@@ -140,6 +140,16 @@ struct IsOdd {
     __host__ __device__ bool operator()(u32 item) const { return item % 2 == 1; }
 };
 
+// Whether `out` starts with the items of `in` for which `is_kept(index)` holds, which are `kept`.
+template <class IsKept>
+bool has_kept_items(int count, const u32* in, IsKept is_kept, const u32* out, int kept) {
+    const auto is_in_place = [=] __device__(int i, int kept_so_far) {
+        return !is_kept(i) || out[kept_so_far - 1] == in[i];
+    };
+    return kept == fold(count, 0, is_kept, cuda::std::plus<>{}) &&
+           all_prefixes(count, 0, is_kept, cuda::std::plus<>{}, is_in_place);
+}
+
 struct KeepOdd : Problem {
     DeviceArray<u32> input = random_items<u32>(count);
     DeviceArray<u32> output = DeviceArray<u32>(count);
@@ -148,11 +158,7 @@ struct KeepOdd : Problem {
     bool is_solved() const {
         const u32* in = input.begin();
         const auto is_kept = [in] __device__(int i) { return IsOdd{}(in[i]); };
-        const auto is_in_place = [in, out = output.begin()] __device__(int i, int kept_so_far) {
-            return !IsOdd{}(in[i]) || out[kept_so_far - 1] == in[i];
-        };
-        return kept.get() == fold(count, 0, is_kept, cuda::std::plus<>{}) &&
-               all_prefixes(count, 0, is_kept, cuda::std::plus<>{}, is_in_place);
+        return has_kept_items(count, in, is_kept, output.begin(), kept.get());
     }
 };
 

@@ -6,6 +6,7 @@ mod filter;
 mod histogram;
 mod map;
 mod memory;
+mod moves;
 mod ordered;
 mod reduce;
 mod sample;
@@ -37,6 +38,7 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
         sample::CASES,
         segments::CASES,
         segmented_sort::CASES,
+        moves::CASES,
     ]
     .concat()
 });
