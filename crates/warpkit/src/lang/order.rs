@@ -27,10 +27,9 @@ pub fn canonical<T: Value>(_key: T) -> T {
 }
 
 /// Whether `a` and `b` are the same key.
-#[device]
 #[inline(always)]
 pub fn same_key<T: Value>(a: T, b: T) -> bool {
-    !precedes(a, b) & !precedes(b, a)
+    a.__order(&b).is_eq()
 }
 
 /// An operator that says whether two `T` are related, made by [`op!`](crate::op). Call it as a
@@ -122,6 +121,10 @@ twins! {
         record_precedes(a.erase(), b.erase())
     }
 
+    pub fn same_key[T: Value](a: T, b: T) -> bool {
+        record_same_key(a.erase(), b.erase())
+    }
+
     pub fn key_byte[T: Value](key: T, at: u32) -> u32 {
         record_key_byte(key.erase(), at)
     }
@@ -171,6 +174,24 @@ fn record_precedes(a: Val<()>, b: Val<()>) -> Val<bool> {
             let not_after = tracer.compute(Op::Not, Ty::Bool, &[after]);
             let by_the_rest = tracer.compute(Op::And, Ty::Bool, &[not_after, result]);
             result = tracer.compute(Op::Or, Ty::Bool, &[before, by_the_rest]);
+        }
+        result.into()
+    })
+}
+
+fn record_same_key(a: Val<()>, b: Val<()>) -> Val<bool> {
+    Val::record(|tracer| {
+        let mut result = Operand::from(true);
+        let (a, b) = (fields(&tracer.tree(a)), fields(&tracer.tree(b)));
+        for ((a, _), (b, _)) in a.into_iter().zip(b) {
+            let mut same = tracer.apply(Op::Eq, Ty::Bool, &[a, b]);
+            if a.ty().is_float() {
+                let numbers = [a, b].map(|it| tracer.apply(Op::Eq, Ty::Bool, &[it, it]));
+                let has_number = tracer.compute(Op::Or, Ty::Bool, &numbers);
+                let are_nans = tracer.compute(Op::Not, Ty::Bool, &[has_number]);
+                same = tracer.compute(Op::Or, Ty::Bool, &[same, are_nans]);
+            }
+            result = tracer.compute(Op::And, Ty::Bool, &[result, same]);
         }
         result.into()
     })

@@ -50,7 +50,7 @@ impl ExpandPolicy {
         },
         blocks: 8192,
         strips: 8192,
-        runs_per_hint: 8,
+        runs_per_hint: 16,
         least_hints: 1024,
     };
 
@@ -68,7 +68,7 @@ impl FindPolicy {
         tiles: BySize {
             small: TilePolicy::new(256, 16),
             small_bytes: 256 << 10,
-            ..BySize::always(TilePolicy::new(256, 128))
+            ..BySize::always(TilePolicy::new(256, 64))
         },
         blocks: 1024,
     };
@@ -99,7 +99,7 @@ impl TransposePolicy {
     pub(super) const DEFAULT: Self = Self {
         threads: 256,
         patch_bytes: 16 << 10,
-        band: 64,
+        band: 4096,
     };
 
     pub(super) const TINY: Self = Self {

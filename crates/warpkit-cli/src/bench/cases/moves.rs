@@ -11,7 +11,11 @@ pub const CASES: &[Case] = &[
     case("filter_in_place_u32_half_2^28", 1 << 28, filter_in_place),
     case("partition_u32_half_2^28", 1 << 28, partition),
     case("copy_ranges_u32_len_32_2^28", 1 << 28, copy_ranges::<32>),
-    case("copy_ranges_u32_len_4096_2^28", 1 << 28, copy_ranges::<4096>),
+    case(
+        "copy_ranges_u32_len_4096_2^28",
+        1 << 28,
+        copy_ranges::<4096>,
+    ),
     case("transpose_f32_16384x16384", 1 << 28, transpose),
 ];
 
@@ -28,8 +32,13 @@ fn dedup(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let (random, mut output) = (input.device.as_slice(), bench.device.zeros(len)?);
     let key = op!(|at: usize| key_in_runs(random, at));
     let keys = bench.device.range(0..len).map(key).collect()?;
-    let (time, kept) = bench.timer.median(|| keys.iter().dedup().collect_into(&mut output))?;
-    let mut expected: Vec<_> = (0..len).into_par_iter().map(|at| key_in_runs(&input.host, at)).collect();
+    let (time, kept) = bench
+        .timer
+        .median(|| keys.iter().dedup().collect_into(&mut output))?;
+    let mut expected: Vec<_> = (0..len)
+        .into_par_iter()
+        .map(|at| key_in_runs(&input.host, at))
+        .collect();
     expected.dedup();
     let kept = kept.get()?;
     check::items(output.slice(..kept), expected)?;
@@ -49,7 +58,12 @@ fn filter_in_place(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let (time, kept) = bench.timer.median_in_place(
         &mut items,
         |items| items.copy_from(&input.device),
-        |items| items.in_place().filter(op!(|item: u32| item % 2 == 1)).store(),
+        |items| {
+            items
+                .in_place()
+                .filter(op!(|item: u32| item % 2 == 1))
+                .store()
+        },
     )?;
     let kept = kept.get()?;
     check::items(items.slice(..kept), odd_and_even(&input.host).0)?;
@@ -88,8 +102,12 @@ fn copy_ranges<const MEAN: usize>(bench: &mut Bench, len: usize) -> Result<Measu
     let order = (0..count).map(|at| at * MIXER % count);
     let ends: Vec<_> = order.map(|at| (cut(at), cut(at + 1))).collect();
     let ranges = bench.device.upload(&ends)?;
-    let places = ranges.iter().expand(op!(|(start, end): (u32, u32)| start..end));
-    let items = places.map(op!(|(_, at): ((u32, u32), u32)| at)).gather(&input.device);
+    let places = ranges
+        .iter()
+        .expand(op!(|(start, end): (u32, u32)| start..end));
+    let items = places
+        .map(op!(|(_, at): ((u32, u32), u32)| at))
+        .gather(&input.device);
     let (time, copied) = bench.timer.median(|| items.collect_into(&mut output))?;
     check::value("the count", copied.get()?, len)?;
     let range = |&(start, end): &(u32, u32)| &input.host[start as usize..end as usize];
@@ -103,10 +121,17 @@ fn copy_ranges<const MEAN: usize>(bench: &mut Bench, len: usize) -> Result<Measu
 /// The largest square that `len` items fill.
 fn transpose(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let (input, side) = (bench.inputs.random::<f32>(len)?, len.isqrt());
-    let (matrix, mut output) = (input.device.slice(..side * side), bench.device.zeros(side * side)?);
-    let (time, ()) = bench.timer.median(|| matrix.transpose_into(side, side, &mut output))?;
+    let (matrix, mut output) = (
+        input.device.slice(..side * side),
+        bench.device.zeros(side * side)?,
+    );
+    let (time, ()) = bench
+        .timer
+        .median(|| matrix.transpose_into(side, side, &mut output))?;
     let (host, places) = (&input.host, (0..side * side).into_par_iter());
-    let expected: Vec<_> = places.map(|at| host[at % side * side + at / side]).collect();
+    let expected: Vec<_> = places
+        .map(|at| host[at % side * side + at / side])
+        .collect();
     check::items(&output, expected)?;
     Ok(Measurement {
         time,

@@ -9,7 +9,7 @@ use crate::{
     Integer, Result, Stream, ToRange, Value, device,
     device::Job,
     iter::{DeviceIterator, Extent, Feed, IndexedDeviceIterator, Runs, UNBOUNDED},
-    lang::{from_usize, to_usize},
+    lang::{from_usize, raw::is_being_weighed, to_usize},
     memory::Span,
     registers,
     tile::Balance,
@@ -122,8 +122,16 @@ impl<T: Value, I: Integer> Feed for Expanded<T, I> {
 
     #[inline(always)]
     unsafe fn element(self, at: usize) -> Option<(T, I)> {
-        // SAFETY: the caller's promise.
-        unsafe { self.in_run(self.balance.run_at(at), 0, at) }
+        // SAFETY: the caller's promise, and what is weighed never runs.
+        unsafe {
+            // A thread's items share one search, so its loop is no reason to take them row by row.
+            let run = if is_being_weighed() {
+                at
+            } else {
+                self.balance.run_at(at)
+            };
+            self.in_run(run, 0, at)
+        }
     }
 
     unsafe fn elements(self, runs: Runs, out: &mut [Option<(T, I)>]) {

@@ -232,10 +232,15 @@ unsafe fn append<T: Value>(
     count_bits: usize,
 ) -> u32 {
     let (width, mask) = (tile.shape.width, (1 << count_bits) - 1);
-    let mut counts = 0u32;
+    // A thread has too few predicates to keep one for each item.
+    let (mut flags, mut counts) = (0u32, 0u32);
     #[unroll]
     for at in 0..items.len() {
-        counts += select(items[at].is_some(), 1 << (at / width * count_bits), 0);
+        flags = select(items[at].is_some(), flags | 1 << at, flags);
+    }
+    #[unroll]
+    for row in 0..items.len() / width {
+        counts += (flags & ((1 << width) - 1) << (row * width)).count_ones() << (row * count_bits);
     }
     let through = warp::inclusive_scan(counts, ops::Add);
     let (before, totals) = (through - counts, warp::shuffle(through, warp::SIZE - 1));
@@ -246,9 +251,9 @@ unsafe fn append<T: Value>(
         let mut place = packed.add((kept + (before >> (row * count_bits) & mask)) as usize);
         #[unroll]
         for at in row * width..(row + 1) * width {
-            if let Some(item) = items[at] {
+            if flags & 1 << at != 0 {
                 // SAFETY: the caller's promise.
-                unsafe { place.write(0, item) };
+                unsafe { place.write(0, payload(items[at])) };
                 place = place.add(1);
             }
         }

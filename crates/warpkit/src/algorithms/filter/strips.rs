@@ -82,7 +82,13 @@ fn compact_strips<F: Feed, K: Sink<F::Element>>(
             shape,
         };
         // SAFETY: the feed has the tile's items.
-        let kept = unsafe { pack(input, tile, false, false) };
+        let kept = unsafe {
+            if tile.is_full() {
+                pack(input, tile, false, true)
+            } else {
+                pack(input, tile, false, false)
+            }
+        };
         let warps = Warps::gather(Some(kept), ops::Add);
         let in_tile = payload(warps.total()) as usize;
         counted += in_tile;

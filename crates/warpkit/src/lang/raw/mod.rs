@@ -86,6 +86,12 @@ pub fn is_heavy<W: Unary<()>>(_work: W) -> bool {
     only_in_a_kernel()
 }
 
+/// Whether this is traced only for [`is_heavy`] to weigh it. A constant.
+#[inline(always)]
+pub fn is_being_weighed() -> bool {
+    false
+}
+
 /// The number of `u32`s that hold a `T`.
 #[allow(clippy::extra_unused_type_parameters)]
 pub fn word_count<T: Value>() -> usize {
@@ -130,6 +136,10 @@ twins! {
     pub fn is_heavy[W: Unary<()>](work: W) -> bool {
         let cost = cost_of(&|| _ = W::__record(work, constant(((),))));
         constant(cost.is_none_or(|cost| cost > MOST_LIGHT_INSTRUCTIONS))
+    }
+
+    pub fn is_being_weighed[]() -> bool {
+        constant(is_weighing())
     }
 
     pub fn surely[](test: bool) -> bool {

@@ -38,6 +38,8 @@ pub(super) struct Flow {
     loops: Vec<Loop>,
     calls: usize,
     passes: usize,
+    /// Whether code is being traced only for its cost.
+    weighing: bool,
 }
 
 impl Flow {
@@ -182,8 +184,10 @@ pub(crate) fn cost_of(code: &dyn Fn()) -> Option<usize> {
         tracer.builder.enter(first);
         (resumed, tracer.known.clone(), first)
     });
+    let weighing = with(|tracer| std::mem::replace(&mut tracer.flow.weighing, true));
     code();
     with(|tracer| {
+        tracer.flow.weighing = weighing;
         let cost = tracer.builder.cost_from(first);
         tracer.builder.leave(Exit::Return);
         tracer.known = known;
@@ -192,6 +196,10 @@ pub(crate) fn cost_of(code: &dyn Fn()) -> Option<usize> {
         }
         cost
     })
+}
+
+pub(crate) fn is_weighing() -> bool {
+    with(|tracer| tracer.flow.weighing)
 }
 
 pub fn live() -> bool {
