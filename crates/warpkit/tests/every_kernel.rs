@@ -300,6 +300,46 @@ fn kernels_of_segmented_sorts() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn kernels_that_move_or_find_items() -> Result<()> {
+    fn check<T: Number>() -> Result<()> {
+        let (small, large) = (Device::auto()?, with_large_tiles()?);
+        let is_one = op!(|v: T| v == T::ONE);
+        for (device, offset) in [(&small, 0), (&large, 0), (&large, 1)] {
+            let (mut x, mut y) = (
+                device.zeros::<T>(offset + 1024)?,
+                device.zeros(offset + 1024)?,
+            );
+            let (mut x, mut y) = (x.slice_mut(offset..), y.slice_mut(offset..));
+            device.repeat_n((1u32, T::ONE), 1).scatter(&mut x)?;
+            x.transpose_into(32, 32, &mut y)?;
+            y.reverse()?;
+            assert_eq!(y.iter().position(is_one)?.get()?, Some(1023 - 32));
+            assert_eq!(y.iter().dedup().collect()?.len(), 3);
+            assert_eq!(y.partition(is_one)?.get()?, 1);
+            assert_eq!(y.in_place().filter(is_one).store()?.get()?, 1);
+        }
+        Ok(())
+    }
+    check::<u8>()?;
+    check::<f32>()?;
+    check::<u64>()?;
+
+    let device = with_large_tiles()?;
+    let (lens, mut slots) = (device.upload(&[2u32, 0, 3])?, device.zeros(4)?);
+    let pairs = lens.iter().expand(op!(|len: u32| 0..len));
+    let items = pairs.map(op!(|(_, at): (u32, u32)| at)).gather(&lens);
+    assert_eq!(items.collect()?.to_vec()?, [2, 0, 2, 0, 3]);
+    assert_eq!(items.sum()?.get()?, 7);
+    assert_eq!(
+        items.filter(op!(|v: u32| v > 0)).collect()?.to_vec()?,
+        [2, 2, 3]
+    );
+    pairs.scatter_reduce(&mut slots, ops::Add)?;
+    assert_eq!(slots.to_vec()?, [0, 0, 1, 3]);
+    Ok(())
+}
+
 macro_rules! types {
     ($($name:ident: $ty:ty, $op:expr, $native:expr, $keep:expr;)*) => {$(
         #[test]

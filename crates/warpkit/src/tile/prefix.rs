@@ -47,6 +47,19 @@ impl<T: Value> TileTree<T> {
         unsafe { self.board.take_turn(0, self.tiles) }
     }
 
+    /// As [`next_tile`](Self::next_tile), but all threads of the block call it. It holds a barrier.
+    pub fn claim(self) -> u32 {
+        let claimed = shared_ptr::<u32>(1);
+        // SAFETY: the barrier lies between the write and the reads.
+        unsafe {
+            if block::thread_index() == 0 {
+                claimed.write(0, self.next_tile());
+            }
+            block::sync();
+            claimed.read(0)
+        }
+    }
+
     /// The tree of only the first `tiles` tiles. No other block may use it.
     pub fn shortened(self, tiles: u32) -> Self {
         Self { tiles, ..self }

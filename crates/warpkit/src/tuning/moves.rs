@@ -4,7 +4,10 @@ use super::{BySize, TilePolicy};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ExpandPolicy {
-    /// The tiles in which its items are written out, and the most blocks that stride through them.
+    /// The tiles in which its ranges are listed.
+    pub listing_threads: usize,
+    pub listing_rows: usize,
+    /// The tiles in which its items are written out or reduced, and the most blocks that stride through them.
     pub store: BySize,
     pub blocks: usize,
     /// A reduction or a filter cuts its items into at most this many strips of tiles.
@@ -29,6 +32,8 @@ pub struct ScatterPolicy {
     /// The most blocks that combine by atomics, and how many slots each holds in shared memory.
     pub combining_blocks: usize,
     pub held_slots: usize,
+    /// The most slots that one sort by index serves.
+    pub sorted_slots: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +48,8 @@ pub struct TransposePolicy {
 /// The defaults are measured on an H100.
 impl ExpandPolicy {
     pub(super) const DEFAULT: Self = Self {
+        listing_threads: 256,
+        listing_rows: 8,
         store: BySize {
             small: TilePolicy::new(256, 16),
             small_bytes: 1 << 20,
@@ -55,6 +62,8 @@ impl ExpandPolicy {
     };
 
     pub(super) const TINY: Self = Self {
+        listing_threads: 64,
+        listing_rows: 3,
         store: BySize::always(TilePolicy::new(32, 32)),
         blocks: 3,
         strips: 5,
@@ -85,6 +94,7 @@ impl ScatterPolicy {
         rows: 4,
         combining_blocks: 1024,
         held_slots: 4096,
+        sorted_slots: u32::MAX,
     };
 
     pub(super) const TINY: Self = Self {
@@ -92,6 +102,7 @@ impl ScatterPolicy {
         rows: 2,
         combining_blocks: 3,
         held_slots: 16,
+        sorted_slots: 5_000,
     };
 }
 

@@ -108,6 +108,17 @@ fn matrices_of_any_shape_are_transposed() {
 }
 
 #[test]
+fn the_rows_of_a_transpose_are_its_columns() -> Result<()> {
+    for device in devices() {
+        let (x, mut y) = (device.upload(&[1u32, 2, 3, 4])?, device.zeros(4)?);
+        x.transpose_into(2, 2, &mut y)?;
+        let sums = y.iter().by(&Segments::rows(2, 2, 2)).inclusive_sum();
+        assert_eq!(sums.collect()?.to_vec()?, [1, 4, 2, 6]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_replay_rearranges_new_items() -> Result<()> {
     for setup in setups() {
         let (rows, columns) = (setup.long() / 200, 50);

@@ -35,9 +35,10 @@ fn dedup(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let (time, kept) = bench
         .timer
         .median(|| keys.iter().dedup().collect_into(&mut output))?;
+    let host = &input.host;
     let mut expected: Vec<_> = (0..len)
         .into_par_iter()
-        .map(|at| key_in_runs(&input.host, at))
+        .map(|at| key_in_runs(host, at))
         .collect();
     expected.dedup();
     let kept = kept.get()?;

@@ -1,37 +1,51 @@
-//! Listing the ranges that are not empty, by one scan.
+//! Listing the ranges that are not empty, in one pass.
 
 use super::Expanded;
 use crate::{
-    Result, ToRange, Value,
-    algorithms::scan::inclusive_scan_into,
+    Integer, Result, ToRange, Value,
+    block::{self, warps::Warps},
     device,
-    device::Job,
-    iter::{Extent, Feed, Room, Runs, Sink, feed::load},
-    lang::{from_usize, range_of, raw::*, to_usize},
+    device::{Job, cpu},
+    iter::{Feed, TileShape, feed::load},
+    kernel,
+    lang::{Element, from_usize, range_of, raw::*, to_usize},
     memory::{Deferred, SpanMut},
-    op,
-    tile::Balance,
-    tuning::Footprint,
+    op, ops,
+    tile::{Balance, TileTree},
+    warp,
 };
+
+/// The most bytes of items that a thread holds while it waits for its prefix.
+const MOST_HELD_BYTES: usize = 64;
 
 pub(super) fn list<F: Feed, O: ToRange<F::Element>>(
     job: &mut Job,
-    (input, Extent { bound, exact }): (F, Extent),
+    (input, bound): (F, usize),
     range: O,
 ) -> Result<Expanded<F::Element, O::Index>> {
     let list = List {
-        ranges: Ranges { input, range },
         ends: job.span(bound)?,
         items: job.span(bound)?,
         shifts: job.span(bound)?,
         summary: job.span(2)?,
     };
-    // With no position, nothing else writes it.
-    if !exact || bound == 0 {
-        job.zero(list.summary.region())?;
+    if job.is_native() {
+        job.native((input, range, list), list_natively)?;
+    } else {
+        let (policy, radix_bits) = (job.tuning().expand, job.tuning().radix_bits);
+        let fitting = MOST_HELD_BYTES / F::Element::LAYOUT.size().max(1);
+        let shape = TileShape {
+            threads: policy.listing_threads,
+            width: 1,
+            rows: fitting.clamp(1, policy.listing_rows),
+            aligned: false,
+        };
+        let tree = TileTree::new(job, shape.blocks(bound))?;
+        list_tiles(input, range, list, tree, shape, radix_bits)
+            .blocks(shape.blocks(bound))
+            .threads(shape.threads)
+            .launch_in(job)?;
     }
-    let room = Room::exactly(bound, job.stream());
-    inclusive_scan_into(job, (list.ranges, bound), (list, room), op!(joined))?;
     let [count, total] = [0, 1].map(|at| Deferred::new(list.summary.part(at..=at).recast()));
     Ok(Expanded {
         // SAFETY: an end is listed only where the total has risen, and too large a total lists none.
@@ -41,79 +55,46 @@ pub(super) fn list<F: Feed, O: ToRange<F::Element>>(
     })
 }
 
-/// Of some consecutive ranges. It alone decides what is listed, so that an operator that answers
-/// differently the second time leaves no gap in the list.
+/// Of some consecutive ranges.
 #[derive(Clone, Copy, Value)]
 struct Tally {
+    /// How many are not empty.
+    count: usize,
     /// Their lengths, saturating.
     total: usize,
-    /// Twice the number that are not empty, plus one if the last is not.
-    marks: usize,
 }
 
 #[device]
 #[inline(always)]
 fn joined(a: Tally, b: Tally) -> Tally {
     Tally {
+        count: a.count + b.count,
         total: a.total.saturating_add(b.total),
-        marks: (a.marks & !1) + b.marks,
     }
 }
 
-/// The tally of each position's range, which is empty for a hole.
-#[derive(Clone, Copy, Value)]
-struct Ranges<F, O> {
-    input: F,
-    range: O,
-}
-
+/// The end of an item's range, and its length: 0 for a hole, and at most one over the limit.
 #[device]
-impl<F: Feed, O: ToRange<F::Element>> Ranges<F, O> {
-    #[inline(always)]
-    fn tally(self, item: Option<F::Element>) -> Option<Tally> {
-        let mut total = 0;
-        if let Some(item) = item {
-            let range = range_of(self.range, (item,));
-            let len = to_usize(range.end).wrapping_sub(to_usize(range.start));
-            total = select(range.start < range.end, len, 0);
-        }
-        let marks = select(total > 0, 3, 0);
-        Some(Tally { total, marks })
-    }
+#[inline(always)]
+fn measure<T: Value, O: ToRange<T>>(item: Option<T>, range: O) -> (O::Index, usize) {
+    let Some(item) = item else {
+        return (zeroed(), 0);
+    };
+    let range = range_of(range, (item,));
+    let len = to_usize(range.end).wrapping_sub(to_usize(range.start));
+    (
+        range.end,
+        select(
+            range.start < range.end,
+            len.min(Balance::MOST_POSITIONS + 1),
+            0,
+        ),
+    )
 }
 
-#[device]
-impl<F: Feed, O: ToRange<F::Element>> Feed for Ranges<F, O> {
-    type Element = Tally;
-    const READS: Footprint = F::READS;
-    const HOLES: bool = false;
-
-    #[inline(always)]
-    fn positions(self) -> usize {
-        self.input.positions()
-    }
-
-    #[inline(always)]
-    unsafe fn element(self, at: usize) -> Option<Tally> {
-        // SAFETY: the caller's promise.
-        self.tally(unsafe { self.input.element(at) })
-    }
-
-    unsafe fn elements(self, runs: Runs, out: &mut [Option<Tally>]) {
-        let items = registers(None, out.len());
-        // SAFETY: the caller's promise.
-        unsafe { self.input.elements(runs, items) };
-        #[unroll]
-        for at in 0..out.len() {
-            out[at] = self.tally(items[at]);
-        }
-    }
-}
-
-/// Takes the running tallies of `ranges`. Each list has room for all their positions.
+/// Each list has room for an entry for each position of the feed.
 #[derive(Clone, Copy, Value)]
-struct List<F, O, T, I> {
-    ranges: Ranges<F, O>,
+struct List<T, I> {
     ends: SpanMut<usize>,
     items: SpanMut<T>,
     shifts: SpanMut<I>,
@@ -122,53 +103,128 @@ struct List<F, O, T, I> {
 }
 
 #[device]
-impl<F: Feed, O: ToRange<F::Element>> List<F, O, F::Element, O::Index> {
+impl<T: Value, I: Integer> List<T, I> {
+    /// Lists an item whose range stops at `end`.
+    ///
     /// # Safety
-    /// `tally` is that of the positions through `at`.
+    /// `through` tallies the ranges up to and including this one, which is not empty.
     #[inline(always)]
-    unsafe fn note(self, at: usize, item: F::Element, tally: Tally) {
-        let (count, total) = (tally.marks / 2, tally.total);
-        // SAFETY: the caller's promise, and the summary has two items.
+    unsafe fn enter(self, item: T, end: I, through: Tally) {
+        let (run, shift) = (through.count - 1, to_usize(end).wrapping_sub(through.total));
+        // SAFETY: the caller's promise.
         unsafe {
-            if tally.marks % 2 == 1 {
-                let end = to_usize(range_of(self.ranges.range, (item,)).end);
-                self.ends.start.write(count - 1, total);
-                self.items.start.write(count - 1, item);
-                self.shifts
-                    .start
-                    .write(count - 1, from_usize::<O::Index>(end.wrapping_sub(total)));
-            }
-            if at + 1 == self.ranges.positions() {
-                let fits = total <= Balance::MOST_POSITIONS;
-                self.summary.start.write(0, select(fits, count, 0));
-                self.summary.start.write(1, select(fits, total, 0));
-                // Inside an operator, a failure does not end the thread.
-                op!(|| assert!(fits, "`expand` yields more than 2^56 items"))();
-            }
+            self.ends.start.write(run, through.total);
+            self.items.start.write(run, item);
+            self.shifts.start.write(run, from_usize::<I>(shift));
         }
+    }
+
+    /// One thread calls this, with the tally of all the ranges.
+    fn close(self, all: Tally) {
+        let fits = all.total <= Balance::MOST_POSITIONS;
+        // SAFETY: the summary has two items.
+        unsafe {
+            self.summary.start.write(0, select(fits, all.count, 0));
+            self.summary.start.write(1, select(fits, all.total, 0));
+        }
+        // Inside an operator, a failure does not end the thread.
+        op!(|| assert!(fits, "`expand` yields more than 2^56 items"))();
     }
 }
 
-#[device]
-impl<F: Feed, O: ToRange<F::Element>> Sink<Tally> for List<F, O, F::Element, O::Index> {
-    const WRITES: Footprint = Footprint::NONE;
+const NO_RANGES: Tally = Tally { count: 0, total: 0 };
 
-    #[inline(always)]
-    unsafe fn put(self, at: usize, tally: Tally) {
-        // SAFETY: the scan gives the tallies of the feed's positions.
-        unsafe { self.note(at, payload(self.ranges.input.element(at)), tally) };
+fn list_natively<F: Feed, O: ToRange<F::Element>>(
+    (input, range, list): (F, O, List<F::Element, O::Index>),
+) {
+    // The steps after this one run even if an operator fails.
+    list.close(NO_RANGES);
+    let chunks = cpu::map_chunks(input.positions(), |chunk| {
+        let (mut entries, mut tally) = (Vec::new(), NO_RANGES);
+        // SAFETY: the chunk lies below the feed's length.
+        for item in chunk.filter_map(|at| unsafe { input.element(at) }) {
+            if let (end, total @ 1..) = measure(Some(item), range) {
+                tally = joined(tally, Tally { count: 1, total });
+                entries.push((item, end, tally));
+            }
+        }
+        (entries, tally)
+    });
+    let mut before = vec![NO_RANGES];
+    for (at, chunk) in chunks.iter().enumerate() {
+        before.push(joined(before[at], chunk.1));
+    }
+    cpu::for_each_chunk(input.positions(), &|chunk| {
+        let index = chunk.start / cpu::CHUNK;
+        for &(item, end, tally) in &chunks[index].0 {
+            // SAFETY: that is the tally through this range.
+            unsafe { list.enter(item, end, joined(before[index], tally)) };
+        }
+    });
+    list.close(before[chunks.len()]);
+}
+
+#[kernel]
+fn list_tiles<F: Feed, O: ToRange<F::Element>>(
+    input: F,
+    range: O,
+    list: List<F::Element, O::Index>,
+    tree: TileTree<Tally>,
+    #[constant] shape: TileShape,
+    #[constant] radix_bits: u32,
+) {
+    let (len, index) = (input.positions(), tree.claim());
+    let start = index as usize * shape.items();
+    if start >= len {
+        if (index == 0) & (block::thread_index() == 0) {
+            list.close(NO_RANGES);
+        }
+        return;
+    }
+    tree.warm(index, radix_bits);
+    let valid = (len - start).min(shape.items()) as u32;
+    // SAFETY: the feed has the tile's items.
+    let items = unsafe { load(input, shape.runs(start, 0, Some(valid)), shape.rows) };
+
+    // For each range: its end, and the warp's tally through it, whose count is 0 if it is empty.
+    let (entries, mut own) = (registers((zeroed(), 0u32, 0usize), shape.rows), NO_RANGES);
+    #[unroll]
+    for row in 0..shape.rows {
+        let (end, len) = measure(items[row], range);
+        let (votes, through) = (warp::ballot(len > 0), warp::inclusive_scan(len, ops::Add));
+        let rank = (votes << (warp::SIZE - 1 - warp::lane())).count_ones();
+        entries[row] = (
+            end,
+            select(len > 0, own.count as u32 + rank, 0),
+            own.total.wrapping_add(through),
+        );
+        let (count, total) = (
+            votes.count_ones() as usize,
+            warp::shuffle(through, warp::SIZE - 1),
+        );
+        own = joined(own, Tally { count, total });
     }
 
-    unsafe fn put_runs(self, runs: Runs, tallies: &[Tally]) {
-        // SAFETY: as above, and the shape was made for the feed too.
-        unsafe {
-            let items = load(self.ranges.input, runs, tallies.len() / runs.width());
-            #[unroll]
-            for at in 0..tallies.len() {
-                if runs.has(at) {
-                    self.note(runs.position(at), payload(items[at]), tallies[at]);
-                }
-            }
+    let join = op!(joined);
+    let warps = Warps::gather(Some(own), join);
+    let (before, after) = tree.prefixes(index, warps.total(), Some(NO_RANGES), radix_bits, join);
+    if (len - start <= shape.items()) & (block::thread_index() == 0) {
+        list.close(payload(after));
+    }
+    let before = payload(warps.before(before, join));
+    #[unroll]
+    for row in 0..shape.rows {
+        let (end, count, total) = entries[row];
+        if count > 0 {
+            let through = joined(
+                before,
+                Tally {
+                    count: count as usize,
+                    total,
+                },
+            );
+            // SAFETY: that is the tally through this range.
+            unsafe { list.enter(payload(items[row]), end, through) };
         }
     }
 }

@@ -1,6 +1,6 @@
 //! `expand`.
 //!
-//! A scan of the ranges' lengths lists those that are not empty. What comes after finds its own
+//! One pass lists the ranges that are not empty, and sums their lengths. What comes after finds its own
 //! place in that list, so the items themselves are never written out.
 
 mod listing;
@@ -38,7 +38,7 @@ pub trait Expanding: DeviceIterator {
     ///
     /// It fuses with what comes after it, and takes scratch only for each item that goes in. It can
     /// yield 2^56 items, and the host does not know how many it will. Reductions, searches,
-    /// scatters, `for_each`, `collect` and `collect_into` need not know, even after maps and filters.
+    /// `scatter`, `for_each`, `collect` and `collect_into` need not know, even after maps and filters.
     /// Whatever must hold the items in scratch, such as a sort or a second `expand`, gives an error
     /// unless [`take`](DeviceIterator::take) has bounded their number first.
     fn expand<O: ToRange<Self::Item>>(self, range: O) -> Expand<Self, O> {
@@ -72,8 +72,8 @@ unsafe impl<I: DeviceIterator, O: ToRange<I::Item>> DeviceIterator for Expand<I,
     }
 
     fn __feed(self, job: &mut Job) -> Result<Self::__Feed> {
-        let (extent, input) = (self.base.__extent()?, self.base.__feed(job)?);
-        listing::list(job, (input, extent), self.range)
+        let (bound, input) = (self.base.__extent()?.bound, self.base.__feed(job)?);
+        listing::list(job, (input, bound), self.range)
     }
 
     fn __dense(self, job: &mut Job) -> Result<Self::__Dense> {

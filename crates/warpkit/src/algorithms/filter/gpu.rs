@@ -154,7 +154,10 @@ pub(super) unsafe fn pack<F: Feed>(
         1
     } else {
         // The one tile that is not full needs more registers for each item.
-        shape.rows.min(32 / count_bits).min(select(full, 4, 2))
+        shape
+            .rows
+            .min(32 / count_bits)
+            .min(select(full, 4, select(F::LOOKS_BACK, 1, 2)))
     };
     let (mut kept, mut last) = (0, tile.earlier);
     for batch in 0..(shape.rows / rows) as u32 {

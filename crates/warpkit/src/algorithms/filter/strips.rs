@@ -53,15 +53,8 @@ fn compact_strips<F: Feed, K: Sink<F::Element>>(
         }
         return;
     }
-    let (tree, claimed) = (tree.shortened(strips as u32), shared_ptr::<u32>(1));
-    // SAFETY: the barrier lies between the write and the reads.
-    let index = unsafe {
-        if block::thread_index() == 0 {
-            claimed.write(0, tree.next_tile());
-        }
-        block::sync();
-        claimed.read(0)
-    };
+    let tree = tree.shortened(strips as u32);
+    let index = tree.claim();
     let first_tile = index as usize * per_strip;
     let (later, items) = (
         per_strip.min(tiles - first_tile) - 1,

@@ -9,7 +9,7 @@ use crate::{
     grid,
     iter::{Feed, Room, Sink},
     kernel,
-    lang::{Element, Ptr, hardware::shared_ptr, raw::*},
+    lang::{Element, Ptr, raw::*},
     memory::{Span, SpanMut},
     ops,
     thread::merging::{Cut, Keeps, RunPair},
@@ -205,16 +205,12 @@ fn combine_tiles<
     #[constant] shape: MergeShape,
     #[constant] radix_bits: u32,
 ) {
-    let ((sink, room, most), claimed) = (output, shared_ptr::<u32>(1));
+    let (sink, room, most) = output;
     let (mut tile, share) = (MergeTile::new(shape), registers(zeroed(), shape.per_thread));
     // SAFETY: there is a block for each tile. A tile keeps at most an item for each place in its
     // threads' shares, and writes only those that fit the sink.
     unsafe {
-        if block::thread_index() == 0 {
-            claimed.write(0, tree.next_tile());
-        }
-        block::sync();
-        let index = claimed.read(0);
+        let index = tree.claim();
         tree.warm(index, radix_bits);
         let runs = inputs.stage(index as usize, &mut tile);
         let from = runs.paired_cut(tile.first(), 1);

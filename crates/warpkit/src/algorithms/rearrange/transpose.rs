@@ -127,9 +127,13 @@ impl Patch {
             << (policy.patch_bytes / bytes)
                 .clamp(vector * vector, most)
                 .ilog2();
-        let square = 1 << (usize::ilog2(items) / 2);
+        let mut side = 1 << (usize::ilog2(items) / 2);
+        // Stores that start anywhere leave a sector half written at each end, so they should be long.
+        if !store.aligned && columns > 2 * side {
+            side = load.width.max(side / 2);
+        }
         let columns =
-            usize::max(square, items / rows.next_power_of_two()).min(columns.next_power_of_two());
+            usize::max(side, items / rows.next_power_of_two()).min(columns.next_power_of_two());
         let rows = items / columns;
         let padding = match columns < warp::SIZE {
             true => 1,

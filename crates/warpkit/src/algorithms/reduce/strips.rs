@@ -29,7 +29,8 @@ pub(super) fn reduce<F: Feed, E: Unary<Option<F::Element>>>(
     if job.is_native() {
         return job.native((input, op, finish, result), cpu::reduce);
     }
-    let fit = (job.tuning().reduce).in_registers(usize::MAX, F::READS, F::Element::LAYOUT.size());
+    let fit =
+        (job.tuning().expand.store).in_registers(usize::MAX, F::READS, F::Element::LAYOUT.size());
     let shape = TileShape::new(fit, is_aligned(input));
     let totals = job.span(job.tuning().expand.strips)?;
     reduce_strips(input, op, totals, shape)

@@ -158,16 +158,6 @@ unsafe impl<I: IndexedDeviceIterator, O: Combine<I::Item>> DeviceIterator for Sc
 // SAFETY: it makes no holes.
 unsafe impl<I: IndexedDeviceIterator, O: Combine<I::Item>> IndexedDeviceIterator for Scan<I, O> {}
 
-/// Enqueues the inclusive scan of a feed with no holes and at most `bound` positions, as a step of `job`.
-pub(super) fn inclusive_scan_into<F: Feed, K: Sink<F::Element>>(
-    job: &mut Job,
-    input: (F, usize),
-    output: (K, Room),
-    op: impl Combine<F::Element>,
-) -> Result<()> {
-    enqueue(job, input, output, op, zeroed(), Mode::INCLUSIVE)
-}
-
 fn enqueue<F: Feed, K: Sink<F::Element>>(
     job: &mut Job,
     (input, bound): (F, usize),

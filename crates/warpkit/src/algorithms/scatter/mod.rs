@@ -2,13 +2,14 @@
 
 mod cpu;
 mod gpu;
+mod sorted;
 
 use super::Filtering;
 use crate::{
-    Integer, Item, Result, SliceMut, Unary,
+    Combine, Integer, Item, Result, SliceMut, Unary,
     device::Job,
     iter::{DeviceIterator, Extent},
-    lang::to_usize,
+    lang::{atomic::contended::has_instruction, to_usize},
     op,
 };
 
@@ -39,6 +40,43 @@ pub trait Scatter<I: Integer, T: Item>: DeviceIterator<Item = (I, T)> {
                 return cpu::scatter(&job, input, slots);
             }
             gpu::scatter(&job, (input, bound), slots)
+        }
+    }
+
+    /// Sets each slot that has items to `op(slot, reduction)`, where the reduction is that of
+    /// [`Reduce`](super::Reduce), over the slot's own items in their order. So float sums have the same
+    /// bits in every run and on every device, and the operator need not commute.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let device = Device::auto()?;
+    /// let (sales, mut totals) = (device.upload(&[(2u32, 5u32), (0, 1), (2, 2)])?, device.upload(&[10; 3])?);
+    /// sales.iter().scatter_reduce(&mut totals, ops::Add)?;
+    /// assert_eq!(totals.to_vec()?, [11, 10, 17]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// An operator of [`ops`](crate::ops) on integers of 4 or 8 bytes takes one pass and no scratch.
+    /// Any other sorts the pairs by their indices in scratch, so after `expand` it needs a `take`.
+    fn scatter_reduce<'a, O: Combine<T>>(
+        self,
+        slots: impl Into<SliceMut<'a, T>>,
+        op: O,
+    ) -> Result<()> {
+        let slots = slots.into().span;
+        if const { has_instruction::<T, O>() } {
+            let bound = Extent::of(&self)?.bound;
+            let mut job = Job::new(self.__stream(), "scatter_reduce")?;
+            let input = self.filter_map(checked(slots.len)).__feed(&mut job)?;
+            // SAFETY: the indices have been checked, and the operator has an instruction.
+            unsafe {
+                if job.is_native() {
+                    return cpu::combine(&job, input, slots, op);
+                }
+                gpu::combine(&job, (input, bound), slots, op)
+            }
+        } else {
+            sorted::reduce(self, slots, op)
         }
     }
 }

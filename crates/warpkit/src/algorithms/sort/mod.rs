@@ -134,7 +134,7 @@ pub(super) fn check_key<K>() -> Result<()> {
 }
 
 /// The keys and the values have one length.
-fn sort<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) -> Result<()> {
+pub(super) fn sort<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) -> Result<()> {
     check_key::<K>()?;
     if job.is_native() {
         return job.native(items, cpu::sort);
