@@ -25,6 +25,7 @@ pub(crate) struct Staging {
     /// Whether full tiles come by bulk copy.
     copies: bool,
     prefetch_tiles: Option<usize>,
+    prefetches_last: bool,
     resident_blocks: usize,
 }
 
@@ -52,6 +53,7 @@ impl Staging {
             radix_bits: job.tuning().radix_bits,
             copies,
             prefetch_tiles: ahead.map(|bytes| bytes / (shape.items() * item_bytes)),
+            prefetches_last: policy.prefetches_last,
             resident_blocks: policy.resident_blocks,
         }
     }
@@ -105,11 +107,8 @@ pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
         if block::thread_index() == 0 {
             // Tiles are taken in nearly the order of blocks. With its input in the cache, a tile
             // has its total soon after it starts, and those after it wait less.
-            if let Some(ahead) = staging.prefetch_tiles
-                && is_copied(grid::block_index() + ahead)
-            {
-                let start = (grid::block_index() + ahead) * shape.items();
-                bulk::prefetch(slice_at(input.memory().add(start), shape.items()));
+            if !staging.prefetches_last {
+                prefetch_ahead(input, len, grid::block_index(), staging);
             }
             let index = tree.next_tile();
             if is_copied(index as usize) {
@@ -122,6 +121,9 @@ pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
                 );
             }
             claimed.write(0, index);
+            if staging.prefetches_last {
+                prefetch_ahead(input, len, index as usize, staging);
+            }
         }
         block::sync();
         let index = claimed.read(0);
@@ -145,6 +147,21 @@ pub(crate) unsafe fn claim_tile<F: Feed, P: Value>(
             items,
             shape,
         }
+    }
+}
+
+/// Asks for the tile that the staging wants in the cache by the time of `tile`, if it is a full one.
+///
+/// # Safety
+/// As for [`claim_tile`].
+#[device]
+unsafe fn prefetch_ahead<F: Feed>(input: F, len: usize, tile: usize, staging: Staging) {
+    let items = staging.shape.items();
+    if let Some(ahead) = staging.prefetch_tiles
+        && (tile + ahead + 1) * items <= len
+    {
+        // SAFETY: only a feed that is copied is prefetched, and a full tile lies within it.
+        unsafe { bulk::prefetch(slice_at(input.memory().add((tile + ahead) * items), items)) };
     }
 }
 

@@ -68,7 +68,7 @@ impl Default for Tuning {
                 ..staged
             },
             filter: BySize {
-                copied: [wide.prefetching(2 << 20); 2],
+                copied: [wide.prefetching_last(8 << 20); 2],
                 ..staged
             },
             copy_back: BySize::always(TilePolicy::new(256, 64)),
@@ -124,7 +124,7 @@ impl Tuning {
             reduce: BySize::always(TilePolicy::new(32, 32)),
             reduce_blocks: 48,
             scan: tile,
-            filter: tile,
+            filter: BySize::always(tile.large.prefetching_last(4 << 10)),
             copy_back: tile,
             find: FindPolicy::TINY,
             expand: ExpandPolicy::TINY,

@@ -26,6 +26,8 @@ pub struct TilePolicy {
     pub resident_blocks: usize,
     /// How far ahead of its own tile a block asks for input in the L2 cache, if it does.
     pub prefetch_bytes: Option<usize>,
+    /// Whether it asks only after it has started its own copy, which would otherwise queue behind.
+    pub prefetches_last: bool,
 }
 
 impl TilePolicy {
@@ -35,6 +37,7 @@ impl TilePolicy {
             thread_bytes,
             resident_blocks: 0,
             prefetch_bytes: None,
+            prefetches_last: false,
         }
     }
 
@@ -49,6 +52,13 @@ impl TilePolicy {
         Self {
             prefetch_bytes: Some(bytes),
             ..self
+        }
+    }
+
+    pub(super) const fn prefetching_last(self, bytes: usize) -> Self {
+        Self {
+            prefetches_last: true,
+            ..self.prefetching(bytes)
         }
     }
 }

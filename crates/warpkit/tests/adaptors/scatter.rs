@@ -97,7 +97,7 @@ fn any_other_operator_gets_each_slots_items_as_a_segment() -> Result<()> {
 
 #[test]
 fn a_replay_folds_new_items() -> Result<()> {
-    let (pair, slots) = (op!(|v: u32| (v % 3 > 0).then_some((v % 50, v))), 60);
+    let (pair, slots) = (op!(|v: u32| (v % 3 < 2).then_some((v % 50, v))), 60);
     for setup in setups() {
         let work = |x: &mut Buffer<u32>| {
             let (mut sums, mut mixed) = (setup.device.zeros(slots)?, setup.device.zeros(slots)?);
