@@ -52,11 +52,11 @@ impl Block {
         extent: Extent,
         device: DeviceKind,
         stream: Option<&CudaStream>,
-        spare: Option<Users>,
+        old_record: Option<Users>,
         home: Home,
     ) -> Self {
         let users = stream.map(|stream| {
-            let renewed = spare.and_then(|it| it.renewed(stream.id()));
+            let renewed = old_record.and_then(|it| it.renewed(stream.id()));
             renewed.unwrap_or_else(|| stream.as_user())
         });
         Self {

@@ -15,30 +15,17 @@ use crate::{
 };
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// More than a call has scratch and results.
-const SPARE_RECORDS: usize = 8;
-
 pub(super) struct Managed<S: Strategy> {
     pub place: Place,
-    books: Mutex<Books<S>>,
+    ledger: Mutex<Ledger<S, Users>>,
     lasting: OnceLock<&'static Self>,
-}
-
-struct Books<S: Strategy> {
-    ledger: Ledger<S, Users>,
-    /// The records of the blocks last freed, for the next ones: see [`Users::renewed`].
-    spare: Vec<Users>,
 }
 
 impl<S: Strategy> Managed<S> {
     pub fn new(place: Place, strategy: S, budget: usize) -> Arc<Self> {
-        let books = Books {
-            ledger: Ledger::new(strategy, budget),
-            spare: Vec::new(),
-        };
         Arc::new(Self {
             place,
-            books: Mutex::new(books),
+            ledger: Mutex::new(Ledger::new(strategy, budget)),
             lasting: OnceLock::new(),
         })
     }
@@ -70,37 +57,30 @@ impl<S: Strategy> Managed<S> {
                     .map_or_else(|| users.finish(), |it| it.follow(users))
                     .is_ok()
         };
-        let (extent, spare) = {
-            let Books { ledger, spare } = &mut *lock(&self.books);
-            let id = stream.map_or(0, CudaStream::id);
-            (ledger.allocate(bytes, id, &follow)?, spare.pop())
-        };
+        let id = stream.map_or(0, CudaStream::id);
+        let found = lock(&self.ledger).allocate(bytes, id, &follow)?;
         let home = match self.lasting.get() {
             Some(&lasting) => Home::Lasting(lasting),
             None => Home::Shared(self.clone()),
         };
-        Ok(extent.map(|extent| Block::new(extent, self.place.kind, stream, spare, home)))
+        Ok(found.map(|(extent, old)| Block::new(extent, self.place.kind, stream, old, home)))
     }
 
     pub fn statistics(&self) -> Statistics {
         self.place.end_loans();
-        lock(&self.books).ledger.statistics()
+        lock(&self.ledger).statistics()
     }
 
     pub fn trim(&self) -> Result<()> {
         self.place.end_loans();
-        lock(&self.books).ledger.trim();
+        lock(&self.ledger).trim();
         Ok(())
     }
 }
 
 impl<S: Strategy> Owner for Managed<S> {
     fn take_back(&self, extent: Extent, stream: u64, users: Users) {
-        let Books { ledger, spare } = &mut *lock(&self.books);
-        ledger.free(extent, stream, &users);
-        if spare.len() < SPARE_RECORDS {
-            spare.push(users);
-        }
+        lock(&self.ledger).free(extent, stream, users);
     }
 }
 

@@ -14,6 +14,9 @@ const WORTH_ASKING: usize = 4 << 20;
 /// Lanes are tidied after this many streams have joined them, so that none is kept for long.
 const TIDY_AFTER: usize = 32;
 
+/// More than a call has scratch and results.
+const RECENT: usize = 8;
+
 /// The streams that may still be using some memory. Streams have numbers from 1; 0 is the host.
 pub trait Work: Default + Send + 'static {
     fn is_empty(&self) -> bool;
@@ -40,6 +43,9 @@ type Key = (u64, bool);
 pub struct Ledger<S: Strategy, W: Work> {
     strategy: S,
     lanes: FxHashMap<Key, (Lane, W)>,
+    /// The blocks last freed, each with the stream that alone used it. A call that is repeated asks
+    /// for these very sizes again, and gets them with no splitting or merging.
+    recent: Vec<(Extent, u64, W)>,
     unused_lanes: Vec<Lane>,
     joined: usize,
     tally: Statistics,
@@ -50,6 +56,7 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
         Self {
             strategy,
             lanes: FxHashMap::default(),
+            recent: Vec::new(),
             unused_lanes: Vec::new(),
             joined: 0,
             tally: Statistics::empty(budget),
@@ -58,13 +65,14 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
 
     /// A block for work that `stream` is given from now on, or `None` if there is no room.
     /// `follow` makes that work wait for other streams', and tells whether it could.
+    /// A block that `stream` has just freed comes with its record.
     #[inline]
     pub fn allocate(
         &mut self,
         bytes: usize,
         stream: u64,
         follow: &dyn Fn(&W) -> bool,
-    ) -> Result<Option<Extent>> {
+    ) -> Result<Option<(Extent, Option<W>)>> {
         if bytes > LARGEST_BUDGET {
             return Ok(None);
         }
@@ -72,6 +80,14 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
         if !self.tally.has_room_for(size) {
             return Ok(None);
         }
+        let is_same =
+            |(extent, user, _): &(Extent, u64, W)| extent.bytes == size && *user == stream;
+        if let Some(at) = self.recent.iter().rposition(is_same) {
+            let (extent, _, work) = self.recent.swap_remove(at);
+            self.tally.add(size);
+            return Ok(Some((extent, Some(work))));
+        }
+        self.file_recent();
         if self.joined >= TIDY_AFTER {
             self.tidy(stream);
         }
@@ -79,13 +95,30 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
             Some(extent) => Some(extent),
             None => self.search(size, stream, follow)?,
         };
-        Ok(extent.inspect(|it| self.tally.add(it.bytes)))
+        Ok(extent
+            .inspect(|_| self.tally.add(size))
+            .map(|it| (it, None)))
     }
 
     /// Takes back a block that `stream` asked for, and that `work` may still be using.
     #[inline]
-    pub fn free(&mut self, extent: Extent, stream: u64, work: &W) {
+    pub fn free(&mut self, extent: Extent, stream: u64, work: W) {
         self.tally.remove(extent.bytes);
+        match self.recent.len() < RECENT && work.is_only(stream) {
+            true => self.recent.push((extent, stream, work)),
+            false => self.file(extent, stream, &work),
+        }
+    }
+
+    #[inline]
+    fn file_recent(&mut self) {
+        while let Some((extent, stream, work)) = self.recent.pop() {
+            self.file(extent, stream, &work);
+        }
+    }
+
+    /// Puts a free block in its lane.
+    fn file(&mut self, extent: Extent, stream: u64, work: &W) {
         if work.is_empty() {
             return self.strategy.put(extent, IDLE);
         }
@@ -98,11 +131,13 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
 
     /// Waits for the work on free memory, and gives back all that it can.
     pub fn trim(&mut self) {
+        self.file_recent();
         self.finish_all();
         self.strategy.shrink(usize::MAX);
     }
 
-    pub fn statistics(&self) -> Statistics {
+    pub fn statistics(&mut self) -> Statistics {
+        self.file_recent();
         Statistics {
             reserved: self.strategy.reserved(),
             largest_free_block: self.strategy.largest_free(),

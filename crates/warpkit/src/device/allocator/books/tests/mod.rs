@@ -23,7 +23,8 @@ fn buddies(budget: usize) -> Books<Buddies> {
 
 fn allocate<S: Strategy>(books: &mut Books<S>, bytes: usize, stream: usize) -> Option<Extent> {
     let follow = |work: &Streams| work.precede(stream);
-    books.allocate(bytes, stream as u64, &follow).unwrap()
+    let found = books.allocate(bytes, stream as u64, &follow).unwrap();
+    found.map(|(extent, _)| extent)
 }
 
 fn range(extent: Extent) -> Range<usize> {
@@ -33,19 +34,42 @@ fn range(extent: Extent) -> Range<usize> {
 /// Frees a block after a step of `user` on it.
 fn free_after<S: Strategy>(books: &mut Books<S>, extent: Extent, home: usize, user: usize) {
     model(|it| it.step(user, range(extent)));
-    books.free(extent, home as u64, &Streams([user].into()));
+    books.free(extent, home as u64, Streams([user].into()));
 }
 
 #[derive(Clone, Debug)]
 enum Action {
-    Allocate { bytes: usize, stream: usize },
-    Read { block: usize, stream: usize },
-    Write { block: usize, stream: usize },
-    Free { block: usize },
-    Finish { stream: usize },
-    ToggleClosed { stream: usize },
-    Capture { stream: Option<usize> },
+    Allocate {
+        bytes: usize,
+        stream: usize,
+    },
+    Read {
+        block: usize,
+        stream: usize,
+    },
+    Write {
+        block: usize,
+        stream: usize,
+    },
+    Free {
+        block: usize,
+    },
+    Finish {
+        stream: usize,
+    },
+    ToggleClosed {
+        stream: usize,
+    },
+    Capture {
+        stream: Option<usize>,
+    },
     Trim,
+    Count,
+    /// Frees a block, and asks for its size again.
+    Repeat {
+        block: usize,
+        stream: usize,
+    },
 }
 
 /// `most` is the largest request.
@@ -62,6 +86,8 @@ fn actions(most: usize) -> impl proptest::strategy::Strategy<Value = Vec<Action>
         1 => stream().prop_map(|stream| Action::ToggleClosed { stream }),
         1 => proptest::option::of(stream()).prop_map(|stream| Action::Capture { stream }),
         1 => Just(Action::Trim),
+        6 => Just(Action::Count),
+        6 => (block(), stream()).prop_map(|(block, stream)| Action::Repeat { block, stream }),
     ];
     proptest::collection::vec(action, 0..250)
 }
@@ -74,8 +100,11 @@ fn check<S: Strategy>(
     must_fit: impl Fn(&[Extent], usize) -> bool,
 ) {
     let (mut live, mut users, mut peak) = (Vec::new(), Vec::<(usize, Streams)>::new(), 0);
-    for action in actions {
-        match *action {
+    let mut pending: Vec<_> = actions.iter().rev().cloned().collect();
+    while let Some(action) = pending.pop() {
+        let bytes = live.iter().map(|it: &Extent| it.bytes).sum();
+        peak = peak.max(bytes);
+        match action {
             Action::Allocate { bytes, stream } => {
                 let Some(extent) = allocate(books, bytes, stream) else {
                     assert!(model(|it| it.captured.is_some()) || !must_fit(&live, bytes));
@@ -107,26 +136,30 @@ fn check<S: Strategy>(
             Action::Free { block } => {
                 if let Some(at) = block.checked_rem(live.len()) {
                     let (home, users) = users.swap_remove(at);
-                    books.free(live.swap_remove(at), home as u64, &users);
+                    books.free(live.swap_remove(at), home as u64, users);
                 }
             }
             Action::Finish { stream } => model(|it| it.follow(0, stream)),
             Action::ToggleClosed { stream } => model(|it| it.closed[stream] ^= true),
             Action::Capture { stream } => model(|it| it.captured = stream),
             Action::Trim => books.trim(),
+            Action::Count => {
+                let (now, used) = (books.statistics(), model(|it| it.used));
+                assert_eq!((now.live, now.peak, now.reserved), (bytes, peak, used));
+                assert!(now.largest_free_block <= now.reserved - now.live);
+            }
+            Action::Repeat { block, stream } => {
+                if let Some(bytes) = block.checked_rem(live.len()).map(|at| live[at].bytes) {
+                    pending.extend([Action::Allocate { bytes, stream }, Action::Free { block }]);
+                }
+            }
         }
-        let (now, bytes) = (books.statistics(), live.iter().map(|it| it.bytes).sum());
-        peak = peak.max(bytes);
-        assert_eq!(
-            (now.live, now.peak, now.reserved),
-            (bytes, peak, model(|it| it.used))
-        );
-        assert!(now.reserved <= now.budget && now.largest_free_block <= now.reserved - now.live);
+        assert!(model(|it| it.used) <= BUDGET);
     }
     model(|it| it.captured = None);
     for (extent, (home, users)) in live.into_iter().zip(users) {
         model(|it| it.assert_backed(&range(extent)));
-        books.free(extent, home as u64, &users);
+        books.free(extent, home as u64, users);
     }
 }
 
@@ -250,7 +283,7 @@ fn churn<S: Strategy>(make: fn(usize) -> Books<S>, size: fn(&mut fastrand::Rng) 
             live.push((extent, bytes));
         } else if !live.is_empty() {
             let (extent, _) = live.swap_remove(rng.usize(..live.len()));
-            books.free(extent, 1, &Streams([1].into()));
+            books.free(extent, 1, Streams([1].into()));
         }
     }
 }
