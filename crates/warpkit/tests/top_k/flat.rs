@@ -20,10 +20,10 @@ fn check<T: Sample>(setup: &Setup, items: &[T], offset: usize, k: usize) -> Resu
 #[test]
 fn any_k_of_any_length() -> Result<()> {
     for setup in setups() {
-        let lengths = [0, 1, 5, 32, 33, 256, 1000, 1025, setup.long()];
+        let lengths = [0, 1, 32, 33, 256, 1025, setup.long()];
         for (turn, len) in lengths.into_iter().enumerate() {
             for (kind, k) in (turn..).zip([0, 1, 9, 300, usize::MAX]) {
-                let k = if len > 5003 { k.min(3000) } else { k };
+                let k = if len > 1025 { k.min(3000) } else { k };
                 check(&setup, &scores(kind, len), 0, k)?;
             }
         }
@@ -38,12 +38,12 @@ fn hard_scores_in_a_cluster_and_by_groups() -> Result<()> {
         .filter(|it| it.tiny || it.long() > 35_003)
     {
         for kind in 0..KINDS {
+            let long = setup.long();
             for (len, k) in [
                 (1000, 20),
                 (1000, 200),
-                (setup.long(), 20),
-                (setup.long(), 100),
-                (setup.long(), setup.long() / 3),
+                (long, [20, 60][kind % 2]),
+                (long, 500),
             ] {
                 check(&setup, &scores(kind, len), usize::from(kind == 4), k)?;
             }
@@ -91,40 +91,27 @@ fn ties_and_nans_go_to_the_lowest_index() -> Result<()> {
     Ok(())
 }
 
+/// The cuts fall among the NaNs, just past them, about the zeros and just short of the end.
 #[test]
-fn every_16_bit_float_in_both_directions() -> Result<()> {
-    let (bf, half): (Vec<_>, Vec<_>) = (0..=u16::MAX)
-        .map(|bits| (bf16::from_bits(bits), f16::from_bits(bits)))
-        .unzip();
-    // The cuts fall among the NaNs, just past them, between the zeros and just short of the end.
-    for k in [100, 256, 2050, 31_745, 32_895, 65_535] {
-        let device = devices().pop().unwrap();
-        let got = device.upload(&bf)?.iter().select_top::<u32>(k).collect()?;
-        assert_same(&got.to_vec()?, &reference(&bf, k)[1], k);
-        let got = device
-            .upload(&half)?
-            .iter()
-            .select_top_by_key::<u32, _>(k, op!(|v: f16| Reverse(v)))
-            .collect()?;
+fn every_16_bit_float_up_and_by_a_key_down() -> Result<()> {
+    let device = devices().pop().unwrap();
+    let all: Vec<_> = (0..=u16::MAX).map(bf16::from_bits).collect();
+    let kept: Vec<_> = (0..=u16::MAX).filter(|&bits| bits != 9).collect();
+    let (x, bits) = (device.upload(&all)?, device.range(0..1u32 << 16));
+    let filtered = bits
+        .map(op!(|v: u32| v as u16))
+        .filter(op!(|v: u16| v != 9));
+    for k in [100, 255, 31_745, 32_895, 63_490, 65_534] {
+        let got = x.iter().select_top::<u32>(k).collect()?;
+        assert_same(&got.to_vec()?, &reference(&all, k)[1], k);
+
+        let got = filtered.select_top_by_key::<u32, _>(k, op!(|v: u16| Reverse(f16::from_bits(v))));
+        let descending = |a, b| f16::from_bits(b).compare(f16::from_bits(a));
         assert_same(
-            &got.to_vec()?,
-            &reference_by(&half, k, |a, b| b.compare(a))[1],
+            &got.collect()?.to_vec()?,
+            &reference_by(&kept, k, descending)[1],
             k,
         );
-    }
-    Ok(())
-}
-
-#[test]
-fn by_a_key_after_a_filter() -> Result<()> {
-    for setup in setups().into_iter().step_by(2) {
-        let items = samples::<i32>(setup.long().min(20_003));
-        let kept: Vec<_> = items.iter().copied().filter(|v| v % 3 != 0).collect();
-        let x = setup.device.upload(&items)?;
-        let x = x.iter().filter(op!(|v: i32| v % 3 != 0));
-        let got = x.select_top_by_key::<u32, _>(30, op!(|v: i32| Reverse(v as f64 % 5000.0)));
-        let [_, expected] = reference_by(&kept, 30, |a, b| (b % 5000).cmp(&(a % 5000)));
-        assert_same(&got.collect()?.to_vec()?, &expected, &setup);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The greatest items of each segment.
 
 use super::*;
-use warpkit::{Result, algorithms::segments::Segmentation, prelude::*};
+use warpkit::{DeviceKind, Result, algorithms::segments::Segmentation, prelude::*};
 
 type Range = (u32, u32);
 
@@ -192,6 +192,52 @@ fn lengths_on_the_device() -> Result<()> {
                 (k, padded),
             )?;
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn overlapping_windows() -> Result<()> {
+    for setup in setups().into_iter().step_by(2) {
+        let items = scores(0, 700);
+        let ranges: Vec<Range> = (0..700).step_by(61).map(|end| (end / 3, end)).collect();
+        let window = |&(start, end): &Range| items[start as usize..end as usize].to_vec();
+        let each: Vec<_> = ranges.iter().map(window).collect();
+        let (x, ranges) = (setup.device.upload(&items)?, setup.device.upload(&ranges)?);
+        check(
+            &setup,
+            (&x, &Segments::from_ranges(ranges.iter())),
+            &each,
+            (100, true),
+        )?;
+    }
+    Ok(())
+}
+
+#[test]
+fn random_shapes() -> Result<()> {
+    let mut rng = fastrand::Rng::with_seed(6);
+    let setups: Vec<_> = setups()
+        .into_iter()
+        .filter(|it| it.tiny || it.device.kind() == DeviceKind::Cpu)
+        .collect();
+    for turn in 0..45 {
+        let (setup, count) = (&setups[turn % setups.len()], rng.usize(1..4));
+        let mut size = |bits: u32| rng.usize(..1usize << bits) >> rng.u32(..bits / 2 + 1);
+        let (width, gap, k) = (size(13), size(3), size(12) >> size(3));
+        let each: Vec<_> = (turn..turn + count)
+            .map(|kind| scores(kind, width))
+            .collect();
+        check_rows(setup, &each, width + gap, k)?;
+
+        let (each, items, ranges) = uneven(&[size(13), size(5), width, size(12)][..count]);
+        let (x, ranges) = (setup.device.upload(&items)?, setup.device.upload(&ranges)?);
+        check(
+            setup,
+            (&x, &Segments::from_ranges(ranges.iter())),
+            &each,
+            (k, gap == 1),
+        )?;
     }
     Ok(())
 }

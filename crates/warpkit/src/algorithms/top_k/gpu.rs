@@ -213,11 +213,11 @@ fn by_length<F: Feed, P: Places, O: Order<F::Element>, K: Sink<Option<Winner>>>(
     let launch = select_in_lanes((keys, places, order), output, queues, lanes);
     launch.blocks(blocks).threads(LANE_THREADS).launch_in(job)?;
 
-    for (queue, (shorter, slots)) in queues.rows.into_iter().zip(classes) {
+    for (queue, (_, slots)) in queues.rows.into_iter().zip(classes) {
         if queue.len > 0 {
             contest.queue = queue.recast();
             let load = Load {
-                rows: rows.min(outline.total / shorter).max(1),
+                rows,
                 slots,
                 is_even: false,
                 is_known: false,

@@ -35,8 +35,8 @@ use rule::{Rule, by_comparator, by_key, by_value};
 /// lowest index. Wrap keys in [`Reverse`](std::cmp::Reverse) for the least. With fewer than `k`
 /// items, all of them come.
 ///
-/// An index that does not fit an `I` is an error: at once if the host knows the number of items, and
-/// otherwise at the next wait or check.
+/// An index that does not fit an `I` is an error: at once if the host knows how many items could
+/// have one, and otherwise at the next wait or check.
 ///
 /// On a GPU, a long input is read about once if `k` is a small part of it. Keys of up to 8 bytes are
 /// the fastest.
@@ -46,8 +46,7 @@ pub trait TopK: DeviceIterator {
     /// ```
     /// # use warpkit::prelude::*;
     /// let x = Device::auto()?.upload(&[1.0f32, 2.0, 2.0, 2.0, 3.0])?;
-    /// let (indices, values) = x.iter().top_k::<u32>(3).unzip()?;
-    /// assert_eq!((indices.to_vec()?, values.to_vec()?), (vec![4, 1, 2], vec![3.0, 2.0, 2.0]));
+    /// assert_eq!(x.iter().top_k::<u32>(3).collect()?.to_vec()?, [(4, 3.0), (1, 2.0), (2, 2.0)]);
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn top_k<I: Integer>(self, k: usize) -> Top<Self, Whole, I, impl Rule<Self::Item>> {
@@ -58,10 +57,9 @@ pub trait TopK: DeviceIterator {
     ///
     /// ```
     /// # use warpkit::prelude::*;
-    /// use std::cmp::Reverse;
-    /// let x = Device::auto()?.upload(&[7i32, -1, 4])?;
-    /// let least = x.iter().top_k_by_key::<u8, _>(2, op!(|v: i32| Reverse(v)));
-    /// assert_eq!(least.collect()?.to_vec()?, [(1, -1), (2, 4)]);
+    /// let x = Device::auto()?.upload(&[3.0f32, -9.0, 4.0])?;
+    /// let largest = x.iter().top_k_by_key::<u32, _>(2, op!(|v: f32| v.abs()));
+    /// assert_eq!(largest.collect()?.to_vec()?, [(1, -9.0), (2, 4.0)]);
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn top_k_by_key<I: Integer, K: Value>(
@@ -77,9 +75,9 @@ pub trait TopK: DeviceIterator {
     ///
     /// ```
     /// # use warpkit::prelude::*;
-    /// let x = Device::auto()?.upload(&[3i32, -9, 4])?;
-    /// let largest = x.iter().top_k_by::<u8>(2, op!(|a: i32, b: i32| a.abs() < b.abs()));
-    /// assert_eq!(largest.collect()?.to_vec()?, [(1, -9), (2, 4)]);
+    /// let x = Device::auto()?.upload(&[3.0f32, -9.0, 4.0])?;
+    /// let least = x.iter().top_k_by::<u32>(2, op!(|a: f32, b: f32| a > b));
+    /// assert_eq!(least.collect()?.to_vec()?, [(1, -9.0), (0, 3.0)]);
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn top_k_by<I: Integer>(
@@ -94,15 +92,17 @@ pub trait TopK: DeviceIterator {
     ///
     /// ```
     /// # use warpkit::prelude::*;
-    /// let x = Device::auto()?.upload(&[1u32, 2, 2, 2, 3])?;
-    /// assert_eq!(x.iter().select_top::<u32>(3).collect()?.to_vec()?, [(1, 2), (2, 2), (4, 3)]);
+    /// let x = Device::auto()?.upload(&[1.0f32, 2.0, 2.0, 2.0, 3.0])?;
+    /// let best = x.iter().select_top::<u32>(3).collect()?;
+    /// assert_eq!(best.to_vec()?, [(1, 2.0), (2, 2.0), (4, 3.0)]);
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn select_top<I: Integer>(self, k: usize) -> Top<Self, Whole, I, impl Rule<Self::Item>> {
         Top::new(self, Whole, k, by_value::<_, false>())
     }
 
-    /// Yields what [`top_k_by_key`](Self::top_k_by_key) does, in the order of the input.
+    /// Yields what [`top_k_by_key`](Self::top_k_by_key) does, in the order of the input. See there
+    /// for an example.
     fn select_top_by_key<I: Integer, K: Value>(
         self,
         k: usize,
@@ -111,7 +111,8 @@ pub trait TopK: DeviceIterator {
         Top::new(self, Whole, k, by_key::<_, _, false>(key))
     }
 
-    /// Yields what [`top_k_by`](Self::top_k_by) does, in the order of the input.
+    /// Yields what [`top_k_by`](Self::top_k_by) does, in the order of the input. See there
+    /// for an example.
     fn select_top_by<I: Integer>(
         self,
         k: usize,
@@ -125,13 +126,14 @@ impl<X: DeviceIterator> TopK for X {}
 
 impl<X: IndexedDeviceIterator, S: Segmentation> By<X, S> {
     /// Yields each segment's [`top_k`](TopK::top_k), one segment after another. A segment with fewer
-    /// than `k` items yields fewer, unless they are [`padded`](Top::padded).
+    /// than `k` items yields fewer, unless they are [`padded`](Top::padded). Ranges may overlap: pad
+    /// their results if those can outnumber the input's items.
     ///
     /// ```
     /// # use warpkit::prelude::*;
-    /// let scores = Device::auto()?.upload(&[1u8, 5, 3, 9, 0, 9])?;
+    /// let scores = Device::auto()?.upload(&[1.0f32, 5.0, 3.0, 9.0, 0.0, 9.0])?;
     /// let best = scores.iter().by(&Segments::rows(2, 3, 3)).top_k::<u32>(2);
-    /// assert_eq!(best.collect()?.to_vec()?, [(1, 5), (2, 3), (0, 9), (2, 9)]);
+    /// assert_eq!(best.collect()?.to_vec()?, [(1, 5.0), (2, 3.0), (0, 9.0), (2, 9.0)]);
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     pub fn top_k<I: Integer>(self, k: usize) -> Top<X, EachSegment<S>, I, impl Rule<X::Item>> {

@@ -8,7 +8,6 @@ use crate::{
         order::{Verdict, precedes},
         raw::select,
     },
-    op,
 };
 
 /// An order of keys.
@@ -120,15 +119,4 @@ pub(super) fn by_comparator<T: Value, C: Compare<T>, const SORTED: bool>(
     compare: C,
 ) -> impl Rule<T> {
     ByItem::<_, SORTED>(Compared(compare))
-}
-
-/// Puts greater keys first, and absent ones last, within each row.
-pub(super) fn best_first<K: Value>(order: impl Order<K>) -> impl Compare<(usize, Option<K>)> {
-    op!(|a: (usize, Option<K>), b: (usize, Option<K>)| {
-        match (a.1, b.1) {
-            _ if a.0 != b.0 => a.0 < b.0,
-            (Some(a), Some(b)) => order.is_below(b, a),
-            (a, _) => a.is_some(),
-        }
-    })
 }

@@ -3,11 +3,11 @@
 use super::{
     cpu, gpu,
     outlet::{Outlet, Winner},
-    rule::{Order, Rule, best_first},
+    rule::{Order, Rule},
     scope::{Outline, Scope},
 };
 use crate::{
-    DeviceIterator, IndexedDeviceIterator, Integer, Result, Stream, Unary,
+    Compare, DeviceIterator, IndexedDeviceIterator, Integer, Result, Stream, Unary, Value,
     algorithms::{
         ArgsortBy, Scanning,
         indices::{check_index_type, narrowed_index},
@@ -15,7 +15,7 @@ use crate::{
     },
     device::Job,
     iter::{Extent, Feed, Iter, RepeatN, Room, Sink, Stored, feed::Through, materialize},
-    lang::raw::{payload, present, zeroed},
+    lang::raw::{payload, zeroed},
     memory::{Deferred, Span},
     op,
 };
@@ -48,9 +48,10 @@ impl<X: DeviceIterator, S, I, R> Top<X, S, I, R> {
     /// ```
     /// # use warpkit::prelude::*;
     /// let device = Device::auto()?;
-    /// let (x, offsets) = (device.upload(&[4u8, 7, 5, 6])?, device.upload(&[0u32, 3, 4])?);
+    /// let (x, offsets) = (device.upload(&[4.0f32, 7.0, 5.0, 6.0])?, device.upload(&[0u32, 3, 4])?);
     /// let best = x.iter().by(&Segments::from_offsets(offsets.iter())).top_k::<i32>(2);
-    /// assert_eq!(best.padded((-1, 0)).collect()?.to_vec()?, [(1, 7), (2, 5), (0, 6), (-1, 0)]);
+    /// let matrix = best.padded((-1, 0.0)).collect()?;
+    /// assert_eq!(matrix.to_vec()?, [(1, 7.0), (2, 5.0), (0, 6.0), (-1, 0.0)]);
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     pub fn padded(self, fill: (I, X::Item)) -> Self {
@@ -200,16 +201,19 @@ fn sort<F: Feed>(
     all: Span<(usize, Option<Winner>)>,
     (sink, room): (impl Sink<Option<Winner>>, Room),
 ) -> Result<()> {
-    let keyed = winners.map(op!(|(row, winner): (usize, Option<Winner>)| {
-        let mut key = zeroed();
-        if let Some(winner) = winner {
-            // SAFETY: a winner lies in the input.
-            key = payload(unsafe { keys.element(winner.position) });
-        }
-        (row, present(winner.is_some(), key))
+    // A row's winners have an even tag, and its padding the next.
+    let tagged = winners.map(op!(|(row, winner): (usize, Option<Winner>)| match winner {
+        // SAFETY: a winner lies in the input.
+        Some(it) => (2 * row, payload(unsafe { keys.element(it.position) })),
+        None => (2 * row + 1, zeroed()),
     }));
     // SAFETY: a sort gives a permutation.
     let look_up = op!(|at: usize| unsafe { all.start.read(at) }.1);
-    let ranking = keyed.argsort_by::<usize>(best_first(order));
+    let ranking = tagged.argsort_by::<usize>(best_first(order));
     ranking.map(look_up).__store(job, sink, room)
+}
+
+fn best_first<K: Value>(order: impl Order<K>) -> impl Compare<(usize, K)> {
+    op!(|a: (usize, K), b: (usize, K)| a.0 < b.0
+        || (a.0 == b.0 && a.0 & 1 == 0 && order.is_below(b.1, a.1)))
 }
