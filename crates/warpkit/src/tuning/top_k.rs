@@ -34,7 +34,6 @@ pub struct TopKPolicy {
     pub queue_limits: [usize; 2],
     /// A grid of up to this many blocks for each multiprocessor starts while the kernel before it ends.
     pub most_early_blocks: usize,
-    pub early_maxima: bool,
 }
 
 impl TopKPolicy {
@@ -54,7 +53,6 @@ impl TopKPolicy {
         maxima: BySize::always(TilePolicy::new(256, 64)),
         queue_limits: [2 << 10, 128 << 10],
         most_early_blocks: 2,
-        early_maxima: false,
     };
 
     pub(super) const TINY: Self = Self {

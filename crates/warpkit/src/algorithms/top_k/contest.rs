@@ -37,6 +37,8 @@ pub(super) struct Shape {
     pub parts: usize,
     /// Whether `k` is so small that the threads' maxima bound the winners closely.
     pub is_bounded: bool,
+    /// Whether the items within that bound enter in no order. Only if the row is resident, and ranked.
+    pub enters_unordered: bool,
     /// The most items that one block ranks, or zero if the winners go out as they are found.
     pub finalists: usize,
     /// As for the outlet.
@@ -121,7 +123,13 @@ impl<F: Feed, P: Places, K: Sink<Option<Winner>>> Contest<F, P, K> {
     /// # Safety
     /// All threads of the cluster call it, for a row or a place in the queue that there is.
     unsafe fn take_turn(self, turn: usize, method: impl Method<F::Element>, shape: Shape) {
-        let (arrival, mut index, is_known) = (cluster::arrive(), turn, shape.form.is_known);
+        // After an earlier turn, the barrier also ends the reads of shared memory.
+        let arrival = if shape.has_turns {
+            cluster::arrive()
+        } else {
+            cluster::arrive_relaxed()
+        };
+        let (mut index, is_known) = (turn, shape.form.is_known);
         // SAFETY: the caller's promise, and a queue holds only rows that there are.
         unsafe {
             if shape.is_queued {

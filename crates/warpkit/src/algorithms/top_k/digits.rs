@@ -55,7 +55,14 @@ impl<T: Value, W: Word> Method<T> for ByDigits<W> {
             if shape.is_bounded {
                 most = (MOST_FINALISTS_PER_WINNER * most + SPARE_FINALISTS)
                     .min(shape.finalists as u32);
-                count = words.admit((tiles, earlier), (words.bound(), most), place);
+                if shape.enters_unordered {
+                    finalists.open();
+                    let (wins, ties) = words.standings(0, words.bound());
+                    count = finalists.crowd_in(wins | ties, shape.form.tile);
+                } else {
+                    count = words.admit((tiles, earlier), (words.bound(), most), place);
+                    cluster::sync();
+                }
             }
             if !shape.is_bounded | (count > most) {
                 let cut;
@@ -69,6 +76,9 @@ impl<T: Value, W: Word> Method<T> for ByDigits<W> {
                     (cut, earlier) = found;
                 }
                 count = words.admit((tiles, earlier), (cut, most), place).min(most);
+                if shape.finalists > 0 {
+                    cluster::sync();
+                }
             }
             if shape.finalists > 0 {
                 let score = op!(|key: T| Reverse(word_of::<T, W>(key)));

@@ -135,11 +135,7 @@ fn enqueue_maxima<F: Feed, P: Places>(
     let row_blocks = Divisor::new(blocks.min(u32::MAX as usize) as u32).expect("a row has an item");
     let launch = group_maxima(lines, order, (grouping, row_blocks), (maxima, lens), form);
     let launch = launch.blocks(load.rows * blocks).threads(fit.threads);
-    if job.tuning().top_k.early_maxima {
-        launch.starting_early().launch_in(job)?
-    } else {
-        launch.launch_in(job)?
-    }
+    launch.launch_in(job)?;
 
     let (count, len, lens) = (load.rows, load.slots.div_ceil(size), lens.recast());
     let lines = Lines {

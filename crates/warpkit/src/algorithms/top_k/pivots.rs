@@ -7,7 +7,7 @@ use super::{
     contest::{Method, Shape},
     finalists::Finalists,
     outlet::{Podium, Winner},
-    row::{Row, warp_start},
+    row::{Row, slot_of},
     rule::Order,
     tally::{Tally, publish},
 };
@@ -63,7 +63,7 @@ impl<T: Value, O: Order<T>> Method<T> for ByPivots<O> {
                 #[unroll]
                 for at in 0..keys.len() {
                     if held & 1 << at != 0 {
-                        let entry = (keys[at], slot_of(tile, at, shape));
+                        let entry = (keys[at], slot_of(tile, at as u32, shape.form.tile));
                         wins |= select(leads(entry, pivot, order), 1 << at, 0);
                     }
                 }
@@ -76,19 +76,12 @@ impl<T: Value, O: Order<T>> Method<T> for ByPivots<O> {
                 );
             }
             if shape.finalists > 0 {
+                cluster::sync();
                 let (count, score) = (tally.places().min(row.winners), op!(|key: T| key));
                 finalists.award(count, (row, podium), (score, order), shape.is_ranked);
             }
         }
     }
-}
-
-/// The slot of this thread's item `at`.
-#[device]
-fn slot_of(tile: u32, at: usize, shape: Shape) -> u32 {
-    let width = shape.form.tile.width;
-    let inside = (at / width * warp::SIZE + warp::lane()) * width + at % width;
-    warp_start(tile, shape.form.tile) + inside as u32
 }
 
 #[device]
@@ -136,7 +129,7 @@ unsafe fn last_winner<F: Feed>(
                 if held & 1 << at == 0 {
                     continue;
                 }
-                let entry = (keys[at], slot_of(tile, at, shape));
+                let entry = (keys[at], slot_of(tile, at as u32, shape.form.tile));
                 let is_leading = leads(entry, pivot, order);
                 let mut in_doubt = entry.1 != slot;
                 if let Some(edge) = select(is_leading, high, low) {

@@ -120,6 +120,7 @@ pub(super) fn plan<F: Feed, P: Places, O: Order<F::Element>, K>(
         has_turns: is_queued || teams < load.rows,
         parts,
         is_bounded,
+        enters_unordered: team.blocks > 1 && is_resident && is_ranked,
         finalists: if has_finalists { policy.most_ranked } else { 0 },
         is_ranked,
     };

@@ -192,6 +192,13 @@ fn tile_slots(shape: Shape) -> u32 {
     (cluster::block_count() * shape.form.tile.items()) as u32
 }
 
+/// The slot of this thread's item `at` in a tile.
+#[device]
+pub(super) fn slot_of(tile: u32, at: u32, shape: TileShape) -> u32 {
+    let (width, lanes) = (shape.width as u32, warp::SIZE as u32);
+    warp_start(tile, shape) + (at / width * lanes + warp::lane() as u32) * width + at % width
+}
+
 /// The first slot of this warp in a tile.
 #[device]
 pub(super) fn warp_start(tile: u32, shape: TileShape) -> u32 {
