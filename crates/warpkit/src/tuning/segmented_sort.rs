@@ -11,8 +11,8 @@ pub struct SegmentedSortPolicy {
     pub sixteenths: usize,
     /// If none of a block's segments is longer, exchanges between neighbours sort them with no merges.
     pub most_exchanged: u32,
-    /// The radix sort takes the segments of more than this fraction of one of its pieces.
-    pub piece_share: usize,
+    /// The radix sort takes the segments of more than this many items.
+    pub most_merged: usize,
     /// The passes over long segments, and how many runs each merges at once.
     pub passes: MergePolicy,
     pub ways: usize,
@@ -24,7 +24,7 @@ impl SegmentedSortPolicy {
         short: MergePolicy::new(256, 80).resident(4),
         sixteenths: 15,
         most_exchanged: 56,
-        piece_share: 8,
+        most_merged: 1280,
         passes: MergePolicy::new(256, 80),
         ways: 4,
     };
@@ -34,7 +34,7 @@ impl SegmentedSortPolicy {
         short: MergePolicy::new(64, 16),
         sixteenths: 12,
         most_exchanged: 9,
-        piece_share: 2,
+        most_merged: 128,
         passes: MergePolicy::new(32, 16),
         ways: 4,
     };

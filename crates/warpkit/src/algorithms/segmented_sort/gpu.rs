@@ -22,10 +22,12 @@ pub(super) fn enqueue<P: Columns, O: Order<P>>(
     let (shape, compare) = (Shape::new::<P::Row>(job, O::MAY_LIE), order.compare());
     let passes = long::shape(job, items, shape.capacity());
     let radix = O::radix_plan(job, len);
-    let most_short = radix.as_ref().map_or(shape.capacity(), |plan| {
-        let share = plan.piece_items() / job.tuning().segmented_sort.piece_share;
-        share.min(shape.capacity())
-    });
+    let most_short = match radix {
+        Some(_) => shape
+            .capacity()
+            .min(job.tuning().segmented_sort.most_merged),
+        None => shape.capacity(),
+    };
     let cutoff = Cutoff {
         most_short,
         tile: passes.items,

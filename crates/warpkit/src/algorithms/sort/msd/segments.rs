@@ -19,11 +19,6 @@ impl Plan {
             .then(|| Self::of_levels::<K, C>(job, len, digits + 1, false))?
     }
 
-    /// The most items that one block finishes.
-    pub(crate) fn piece_items(&self) -> usize {
-        self.sizes.piece as usize
-    }
-
     /// Sorts at most `count` segments, of from one to the `longest` items. Together they have no more
     /// items than `home`.
     pub(crate) fn enqueue_segments<K: Item, C: Columns>(
@@ -40,7 +35,7 @@ impl Plan {
             .threads(THREADS)
             .starting_early()
             .launch_in(job)?;
-        if longest > self.piece_items() {
+        if longest > self.sizes.piece as usize {
             for level in 1..=K::__FACTS.key_bytes as u32 {
                 self.enqueue_level(job, buffers, agenda, (level, u32::MAX))?;
             }
