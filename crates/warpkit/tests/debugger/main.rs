@@ -3,9 +3,10 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/rustc.rs"]
+mod rustc;
 
 use std::{
-    env, fs,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -43,25 +44,10 @@ fn run(command: &mut Command) -> String {
 
 /// Builds the debuggee with full debug information, which the library itself does not need.
 fn debuggee() -> PathBuf {
-    let this = env::current_exe().unwrap();
-    let dependencies = this.parent().unwrap();
-    let is_library = |path: &PathBuf| {
-        let name = path.file_name().unwrap().to_string_lossy();
-        name.starts_with("libwarpkit-") && name.ends_with(".rlib")
-    };
-    // Cargo has just brought one up to date, so the newest is.
-    let built = fs::read_dir(dependencies)
-        .unwrap()
-        .map(|it| it.unwrap().path());
-    let library = built
-        .filter(is_library)
-        .max_by_key(|it| it.metadata().unwrap().modified().unwrap());
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("debuggee");
-    run(Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
-        .args(["--edition=2024", "-g", "tests/debugger/debuggee.rs", "-o"])
-        .arg(&program)
-        .arg(format!("-Ldependency={}", dependencies.display()))
-        .arg(format!("--extern=warpkit={}", library.unwrap().display())));
+    run(rustc::rustc()
+        .args(["-g", "tests/debugger/debuggee.rs", "-o"])
+        .arg(&program));
     program
 }
 
