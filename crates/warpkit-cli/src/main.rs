@@ -1,6 +1,8 @@
 //! The `warpkit` command.
 
 mod bench;
+mod cache;
+mod numbers;
 
 use clap::{Parser, Subcommand, error::ErrorKind};
 use std::{io, process::ExitCode};
@@ -17,6 +19,9 @@ struct Arguments {
 enum Command {
     /// Time the algorithms on a device, and check their outputs
     Bench(bench::Options),
+    /// Size a prefix cache
+    #[command(subcommand)]
+    Cache(cache::Command),
 }
 
 fn main() -> ExitCode {
@@ -27,6 +32,7 @@ fn main() -> ExitCode {
     let out = &mut io::stdout().lock();
     let outcome = match arguments.command {
         Command::Bench(options) => bench::run(&options, out),
+        Command::Cache(command) => cache::run(&command, out),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {

@@ -4,7 +4,9 @@
 //! |---|---|
 //! | draw a token from each row of logits, or verify drafts | [`Sampler`], [`Batch`] |
 //! | send tokens to the experts of a mixture | [`Router`], [`dispatch`] |
+//! | share keys and values among prompts | [`cache`] |
 
+pub mod cache;
 mod check;
 mod matrix;
 mod routing;
