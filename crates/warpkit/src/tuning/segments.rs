@@ -12,7 +12,8 @@ pub struct SegmentTuning {
     pub cut_levels: u32,
     /// The pass that finds runs of keys and reduces them.
     pub runs: BySize,
-    /// The same, where there is nothing to reduce.
+    /// The same, where there is nothing to reduce. With larger tiles, keys leave the L2 cache before
+    /// they are read again for the output.
     pub run_ends: BySize,
     /// How many consecutive items a lane of that pass has. Each such row costs a scan across the warp.
     pub run_items: usize,
@@ -31,8 +32,8 @@ impl SegmentTuning {
         scan: by_size(TilePolicy::new(256, 64).prefetching(1 << 20)),
         end_weight: 5,
         cut_levels: 3,
-        runs: lean_with(3),
-        run_ends: lean_with(4),
+        runs: capped(TilePolicy::new(256, 256).prefetching(1 << 20), [3, 3]),
+        run_ends: capped(TilePolicy::new(256, 128).prefetching(2 << 20), [5, 0]),
         run_items: 16,
         part_threads: 1 << 18,
         directory_spacing: 16,
@@ -76,10 +77,12 @@ const fn by_size(large: TilePolicy) -> BySize {
 }
 
 /// Left to itself, the driver saves registers by waiting for one load before it starts the next.
-const fn lean_with(resident_blocks: usize) -> BySize {
-    let large = TilePolicy::new(256, 256).prefetching(2 << 20);
+const fn capped(large: TilePolicy, resident_blocks: [usize; 2]) -> BySize {
     BySize {
-        copied: [large.resident(resident_blocks); 2],
+        copied: [
+            large.resident(resident_blocks[0]),
+            large.resident(resident_blocks[1]),
+        ],
         ..by_size(large)
     }
 }
