@@ -39,3 +39,10 @@ fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     }
     work()
 }
+
+/// The manual's snippets, as doc tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../docs/serving.md")]
+    struct Serving;
+}

@@ -1,6 +1,7 @@
 //! Rows in device memory, and logits of any type as 16-bit halves, so that no kernel is generic.
 
 use crate::check;
+use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 use warpkit::{Result, prelude::*, view::BufferView};
 
 /// A type of logits: `f32`, `bf16` or `f16`. See [`Batch`](crate::Batch) for an example.
@@ -80,7 +81,10 @@ impl Format {
                 out.extend((halves.as_chunks::<2>().0.iter()).map(|it| Self::F32.read(it, 0)))
             }
             Self::Bf16 => out.extend(halves.iter().map(|&it| Self::Bf16.unpack(it.into(), 0))),
-            Self::F16 => out.extend(halves.iter().map(|&it| Self::F16.unpack(it.into(), 0))),
+            Self::F16 => {
+                out.resize(halves.len(), 0.0);
+                halves.reinterpret_cast::<f16>().convert_to_f32_slice(out);
+            }
         }
     }
 }
