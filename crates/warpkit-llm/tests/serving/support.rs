@@ -76,7 +76,6 @@ pub fn tiny(portable: bool) -> Setup {
         loads: 2,
         groups: 32,
         room: 256,
-        starts_early: true,
     };
     setup(kernel_kind(), portable, Some(policy))
 }

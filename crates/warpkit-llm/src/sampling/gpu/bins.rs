@@ -205,11 +205,12 @@ pub fn measure<S: Tokens, B: Bins>(
     Stretch::of_threads(mine)
 }
 
+/// The pass that lists the tokens of one bin.
 #[derive(Clone, Copy, Value)]
-struct Selection<'a, B> {
-    bins: B,
-    bin: u32,
-    list: List<'a>,
+pub struct Selection<'a, B> {
+    pub bins: B,
+    pub bin: u32,
+    pub list: List<'a>,
 }
 
 #[device]
@@ -230,12 +231,6 @@ impl<'a, B: Bins> Visitor for Selection<'a, B> {
         }
         self.list.extend(chosen, f32::MIN);
     }
-}
-
-/// Adds this thread's tokens of one bin to its block's list.
-#[device]
-pub fn select<S: Tokens, B: Bins>(tokens: S, bins: B, bin: u32, list: List) {
-    tokens.sweep(bins.least(bin), &mut Selection { bins, bin, list });
 }
 
 #[derive(Clone, Copy, Value)]

@@ -1,6 +1,7 @@
 //! Tokens in shared memory, in no order, which blocks gather and hand to their leader.
 
 use super::{
+    bins::Bins,
     pool::{Amount, Crew, Pooled, is_leader},
     row::Visitor,
     survey::{Survey, Tokens},
@@ -106,6 +107,15 @@ impl<'a> List<'a> {
         count
     }
 
+    /// Adds a token, unless it does not fit.
+    fn push(self, token: Token) {
+        let at = self.taken[0].fetch_add(1, Relaxed);
+        if at < self.room() {
+            // SAFETY: checked above.
+            unsafe { self.slots.set(at, token) };
+        }
+    }
+
     /// Adds this block's tokens to the leader's list. It stands between a block barrier and one of the crew.
     pub fn hand_over(self, crew: Crew) {
         if (crew.blocks == 1) | is_leader() {
@@ -191,6 +201,30 @@ impl<'a> Tokens for Listed<'a> {
                 at += threads;
             }
             visitor.visit(tokens);
+        }
+    }
+
+    /// Few are in the bin, so it only marks them at first.
+    fn select<B: Bins>(self, bins: B, bin: u32, list: List) {
+        let (me, threads) = (block::thread_index() as u32, block::thread_count() as u32);
+        let (per_thread, mut marks) = (self.slots.ids.len() as u32 / threads, 0u32);
+        #[unroll]
+        for first in (0..per_thread).step_by(4) {
+            if first * threads < self.len {
+                #[unroll]
+                for step in first..per_thread.min(first + 4) {
+                    let at = step * threads + me;
+                    // SAFETY: a complete list is no longer than its room, and this one is not empty.
+                    let token = unsafe { self.slots.get(at.min(self.len - 1)) };
+                    if (bins.of(token) == bin) & (at < self.len) {
+                        marks |= 1 << step;
+                    }
+                }
+            }
+        }
+        while marks != 0 {
+            list.push(self.get(marks.trailing_zeros() * threads + me));
+            marks &= marks - 1;
         }
     }
 }

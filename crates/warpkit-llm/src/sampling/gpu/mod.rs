@@ -278,12 +278,8 @@ fn launch(kernel: Launch<impl Kernel>, clusters: usize, policy: Policy) -> Resul
     let grid = kernel
         .blocks(clusters * policy.cluster)
         .cluster(policy.cluster);
-    let grid = if policy.starts_early {
-        grid.starting_early()
-    } else {
-        grid
-    };
     grid.threads(policy.threads)
         .resident_blocks(policy.resident)
+        .starting_early()
         .launch()
 }

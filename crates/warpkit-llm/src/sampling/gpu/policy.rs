@@ -18,10 +18,8 @@ pub struct Policy {
     /// Groups whose best scores bound top-k, and tokens that a block ranks by comparing all pairs:
     /// from 32 to `threads`, and at least `4 * threads / groups`.
     pub groups: usize,
-    /// Tokens in a shortlist: at least `groups`.
+    /// Tokens in a shortlist: from 1 to 32 for each thread.
     pub room: usize,
-    /// Whether blocks may start while the kernel ahead of them runs.
-    pub starts_early: bool,
 }
 
 impl Policy {
@@ -41,15 +39,15 @@ impl Policy {
         } else {
             1
         };
-        let room = if device.max_shared_bytes() > 96 << 10 {
-            4096
-        } else {
-            2048
+        let (room, most_threads) = match device.max_shared_bytes() >> 10 {
+            128.. => (4096, 1024),
+            96.. => (4096, 512),
+            _ => (2048, 512),
         };
         let (threads, cluster, chunks) = match (vocabulary, spare) {
             (..=2048, _) => (256, 1, 256),
             (_, 0) => (512, 1, room),
-            _ => ((room / cluster).min(1024), cluster, room),
+            _ => ((room / cluster).min(most_threads), cluster, room),
         };
         // Equal steps cover a chunk with the least padding. Masks and marks take registers too.
         let (depth, most_tokens) = (
@@ -65,7 +63,6 @@ impl Policy {
             loads,
             groups: 128,
             room,
-            starts_early: true,
         }
     }
 }

@@ -165,7 +165,7 @@ fn filter_and_draw<S: Search>(
             all
         };
         note(progress, Progress { kept, ..*progress });
-        for turn in 0..3 {
+        for turn in if kept.mass == 0 { TOP_K } else { TOP_P }..3 {
             let Progress {
                 kept,
                 total,
@@ -179,7 +179,7 @@ fn filter_and_draw<S: Search>(
             };
             let mass = mass_to_reach(if turn == TOP_P { plan.share() } else { *draw }, whole);
             let is_needed = match turn {
-                TOP_K => kept.mass == 0,
+                TOP_K => true,
                 TOP_P => plan.has_top_p() & !is_filtered & (mass <= kept.mass),
                 _ => is_filtered | !plan.is_temperature_last,
             };

@@ -5,7 +5,7 @@
 //! are ranked pair by pair. A bin that is too full for that is first divided again.
 
 use super::{
-    bins::{ByScore, divide, measure, select},
+    bins::{ByScore, divide, measure},
     list::{List, Listed, Shortlist},
     pool::{Amount, Greatest, Pooled, is_leader},
     ranking::{Place, Stretch, rank},
@@ -56,7 +56,7 @@ fn narrow<'a, S: Tokens>(
     let (bin, stretch) = mine.crossing(goal);
     let (mut before, mut count) = (stretch.before, stretch.count());
     if count <= list.room() {
-        select(tokens, bins, bin, list);
+        tokens.select(bins, bin, list);
     } else {
         let mut keys = divide(tokens, bins, bin);
         loop {
@@ -65,7 +65,7 @@ fn narrow<'a, S: Tokens>(
                 .crossing(goal.minus(before));
             (before, count) = (before.plus(stretch.before), stretch.count());
             if count <= list.room() {
-                select(tokens, keys, part, list);
+                tokens.select(keys, part, list);
                 break;
             }
             keys = divide(tokens, keys, part);

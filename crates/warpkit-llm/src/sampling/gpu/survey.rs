@@ -4,6 +4,8 @@
 //! thread owns a few chunks and notes their best scores. Later passes skip those that are too low.
 
 use super::{
+    bins::{Bins, Selection},
+    list::List,
     pool::{Crew, Pooled},
     row::{Row, Vector, Visitor},
 };
@@ -18,6 +20,11 @@ pub trait Tokens: DeviceType + Copy {
 
     /// Shows `visitor` all of this thread's tokens that score at least `least`, and some others.
     fn sweep<V: Visitor>(self, least: f32, visitor: &mut V);
+
+    /// Adds this thread's tokens of one bin to its block's list.
+    fn select<B: Bins>(self, bins: B, bin: u32, list: List) {
+        self.sweep(bins.least(bin), &mut Selection { bins, bin, list });
+    }
 }
 
 /// Peaks are averaged in steps of 1/128. Any beyond this are taken for masks.
@@ -146,9 +153,6 @@ impl<'a> Survey<'a> {
             row.visit_chunk(slot, policy.loads, &mut peak);
             peaks[slot as usize % row.chunks_per_thread() * block::thread_count() + me] = peak.0;
             best.0 = best.0.max(peak.0);
-            if policy.chunks > policy.room {
-                peak.0 = peak.0.max(warp::shuffle_xor(peak.0, 1));
-            }
             if peak.0.abs() < LARGEST_AVERAGED {
                 outline.sum_of_peaks += (peak.0 * STEPS) as i32;
                 outline.peaks += 1;
