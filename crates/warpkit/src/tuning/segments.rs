@@ -32,9 +32,9 @@ impl SegmentTuning {
         scan: by_size(TilePolicy::new(256, 64).prefetching(1 << 20)),
         end_weight: 5,
         cut_levels: 3,
-        runs: capped(TilePolicy::new(256, 256).prefetching(1 << 20), [3, 3]),
-        run_ends: capped(TilePolicy::new(256, 128).prefetching(2 << 20), [5, 0]),
-        run_items: 16,
+        runs: with_lean([RUNS, TilePolicy::new(512, 256).resident(2)]),
+        run_ends: with_lean([TilePolicy::new(512, 128).prefetching(0).resident(3), RUNS]),
+        run_items: 8,
         part_threads: 1 << 18,
         directory_spacing: 16,
         directory_entries: 1 << 18,
@@ -76,13 +76,12 @@ const fn by_size(large: TilePolicy) -> BySize {
     }
 }
 
-/// Left to itself, the driver saves registers by waiting for one load before it starts the next.
-const fn capped(large: TilePolicy, resident_blocks: [usize; 2]) -> BySize {
+const RUNS: TilePolicy = TilePolicy::new(256, 128).prefetching(1 << 20);
+
+/// With policies for small totals, where a position reads 4 and 8 bytes.
+const fn with_lean(copied: [TilePolicy; 2]) -> BySize {
     BySize {
-        copied: [
-            large.resident(resident_blocks[0]),
-            large.resident(resident_blocks[1]),
-        ],
-        ..by_size(large)
+        copied,
+        ..by_size(RUNS)
     }
 }
