@@ -90,5 +90,21 @@ pub fn beside_rayon(device: &Device) -> Result<()> {
             })
         },
         Vec::eq,
+    )?;
+    compare(
+        "sort_by u32",
+        || {
+            let mut copy = device.upload(&keys)?;
+            let falling = op!(|a: u32, b: u32| b.cmp(&a));
+            Ok((seconds(|| copy.sort_by(falling))?.0, copy.to_vec()?))
+        },
+        || {
+            let mut copy = keys.clone();
+            seconds(|| {
+                copy.par_sort_by(|a, b| b.cmp(a));
+                Ok(copy)
+            })
+        },
+        Vec::eq,
     )
 }

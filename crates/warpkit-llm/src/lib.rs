@@ -45,4 +45,6 @@ fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 mod manual {
     #[doc = include_str!("../../../docs/serving.md")]
     struct Serving;
+    #[doc = include_str!("../../../docs/prefix-cache.md")]
+    struct PrefixCache;
 }
