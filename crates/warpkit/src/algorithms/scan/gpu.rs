@@ -246,7 +246,13 @@ unsafe fn scan_staged<T: Value, K: Sink<T>, O: Combine<T>>(
         Butterfly::new(row_total, row_levels, op).around(warp_before, warp_after, op);
 
     // A row's shuffles take registers too, and more of them for wide items, whose runs are short.
-    let batch_rows = batch_rows(shape, if operands.is_none() { shape.width } else { 1 });
+    // With four rows, an exclusive scan is one register over what lets six blocks stay resident.
+    let most_rows = if mode.inclusive {
+        shape.width
+    } else {
+        shape.width.min(2)
+    };
+    let batch_rows = batch_rows(shape, if operands.is_none() { most_rows } else { 1 });
     for batch in 0..(shape.rows / batch_rows) as u32 {
         let results = registers(zeroed(), batch_rows * shape.width);
         #[unroll]
