@@ -108,6 +108,10 @@ def main() -> None:
     ptxas = find_ptxas()
     jobs = jobs_for(arguments.portable_dir, PORTABLE_ARCHITECTURES)
     jobs += jobs_for(arguments.hopper_dir, HOPPER_ARCHITECTURES)
+    # Many kernels are the same on both paths, but for their headers.
+    jobs = list(
+        {(job[0].read_text().partition(".address_size")[2], job[1]): job for job in jobs}.values()
+    )
     with ThreadPoolExecutor(PARALLEL_JOBS) as pool:
         builds = list(pool.map(lambda job: assemble(ptxas, *job), jobs))
 
