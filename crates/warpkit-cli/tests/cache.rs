@@ -75,6 +75,15 @@ fn a_malformed_line_is_named_by_its_number() {
 }
 
 #[test]
+fn an_empty_trace_is_refused() {
+    assert!(
+        replay("- --blocks 9", "\n")
+            .unwrap_err()
+            .contains("no requests")
+    );
+}
+
+#[test]
 fn bad_arguments_are_refused() {
     for (arguments, cause) in [
         ("- --blocks 0", "from 1 to"),

@@ -101,7 +101,7 @@ mod tests {
             names("argmax", DeviceKind::Cuda(0)),
             ["copy_u32_2^28", "argmax_f32_2^28"]
         );
-        assert_eq!(names("copy", DeviceKind::Cpu), ["copy_u32_2^28"]);
+        assert_eq!(names("copy_u32", DeviceKind::Cpu), ["copy_u32_2^28"]);
         assert_eq!(names("", DeviceKind::Cpu).len(), CASES.len() + 1);
     }
 }

@@ -150,5 +150,6 @@ fn replay(options: &Options, replays: &mut [Replay]) -> Result<()> {
             .iter_mut()
             .try_for_each(|replay| replay.serve(&tokens))?;
     }
+    anyhow::ensure!(replays[0].requests > 0, "the trace has no requests");
     Ok(())
 }

@@ -68,14 +68,10 @@ impl Blocks {
 
     /// Caches a pinned block, unless another has the same prefix. Gives the one that is cached.
     pub fn publish(&mut self, block: Block, parent: Parent, tokens: &[u32]) -> Block {
-        let hash = self.tree.hash(&parent, tokens);
-        self.tree.find(hash, &parent, tokens).unwrap_or_else(|| {
-            let parent_block = match parent {
-                Parent::Block(parent) => Some(parent),
-                Parent::Salt(_) => None,
-            };
-            self.evictor.admit(block, hash, parent_block);
-            self.tree.insert(block, hash, parent, tokens);
+        self.tree.find(&parent, tokens).unwrap_or_else(|| {
+            let parent_block = parent.block();
+            let fingerprint = self.tree.insert(block, parent, tokens);
+            self.evictor.admit(block, fingerprint, parent_block);
             block
         })
     }

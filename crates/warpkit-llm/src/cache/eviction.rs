@@ -6,13 +6,12 @@
 //! takes constant time.
 
 use super::Block;
-use hashbrown::HashMap;
-use std::collections::VecDeque;
 
 /// Reuses beyond this earn no more credit.
 const MOST_REUSES: u8 = 3;
 /// The evicted blocks that are remembered, for each block of the cache.
-const MEMORY: usize = 4;
+const MEMORY: usize = 8;
+const REUSE_BITS: u64 = MOST_REUSES as u64;
 const NONE: Block = Block::MAX;
 
 /// Which cached block a full cache gives up. It is always one that ends a cached prefix.
@@ -50,10 +49,9 @@ pub(super) struct Evictor {
     entries: Vec<Entry>,
     /// One for each number of reuses.
     queues: [Queue; MOST_REUSES as usize + 1],
-    /// By the hashes of evicted blocks, their reuses and deadlines. A collision only misplaces some credit.
-    remembered: HashMap<u64, (u8, u64)>,
-    /// The same hashes and deadlines, oldest first.
-    evicted: VecDeque<(u64, u64)>,
+    /// Fingerprints of evicted blocks, newest first in the bucket that each picks, with its reuses as
+    /// its low bits. A collision only misplaces some credit. It is empty until the first eviction.
+    remembered: Vec<[u64; MEMORY]>,
 }
 
 impl Evictor {
@@ -71,8 +69,7 @@ impl Evictor {
                 oldest: NONE,
                 newest: NONE,
             }; _],
-            remembered: HashMap::new(),
-            evicted: VecDeque::new(),
+            remembered: Vec::new(),
         }
     }
 
@@ -82,15 +79,18 @@ impl Evictor {
     }
 
     /// Notes that a pinned block is now cached.
-    pub fn admit(&mut self, block: Block, hash: u64, parent: Option<Block>) {
+    pub fn admit(&mut self, block: Block, fingerprint: u64, parent: Option<Block>) {
         if self.entries.len() <= block as usize {
             self.entries.resize(block as usize + 1, Entry::default());
         }
         let most = parent.map_or(self.most_reuses, |parent| self.entry(parent).reuses);
-        let reuses = self
-            .remembered
-            .remove(&hash)
-            .map_or(0, |(reuses, _)| reuses + 1);
+        let mut reuses = 0;
+        if most > 0
+            && let Some(bucket) = self.remembered.get(self.bucket(fingerprint))
+            && let Some(word) = bucket.iter().find(|&word| word ^ fingerprint <= REUSE_BITS)
+        {
+            reuses = (word & REUSE_BITS) as u8 + 1;
+        }
         self.entry(block).reuses = reuses.min(most);
     }
 
@@ -136,7 +136,7 @@ impl Evictor {
         }
     }
 
-    /// Chooses a block. `uncache` is given it, and gives its hash.
+    /// Chooses a block. `uncache` is given it, and gives its fingerprint.
     pub fn evict(&mut self, uncache: impl FnOnce(Block) -> u64) -> Option<Block> {
         let heads = self
             .queues
@@ -145,26 +145,20 @@ impl Evictor {
             .filter(|&block| block != NONE);
         let block = heads.min_by_key(|&block| self.entries[block as usize].deadline)?;
         self.withdraw(block);
-        let hash = uncache(block);
+        let fingerprint = uncache(block);
         if self.most_reuses > 0 {
-            self.remember(block, hash);
+            if self.remembered.is_empty() {
+                self.remembered = vec![[0; _]; self.capacity];
+            }
+            let (at, reuses) = (self.bucket(fingerprint), self.entry(block).reuses);
+            self.remembered[at].copy_within(..MEMORY - 1, 1);
+            self.remembered[at][0] = fingerprint & !REUSE_BITS | u64::from(reuses);
         }
         Some(block)
     }
 
-    fn remember(&mut self, block: Block, hash: u64) {
-        let Entry {
-            reuses, deadline, ..
-        } = *self.entry(block);
-        self.remembered.insert(hash, (reuses, deadline));
-        self.evicted.push_back((hash, deadline));
-        if self.evicted.len() > MEMORY * self.capacity
-            && let Some((hash, deadline)) = self.evicted.pop_front()
-            // The block may have come back and been evicted again.
-            && self.remembered.get(&hash).is_some_and(|latest| latest.1 == deadline)
-        {
-            self.remembered.remove(&hash);
-        }
+    fn bucket(&self, fingerprint: u64) -> usize {
+        ((u128::from(fingerprint) * self.capacity as u128) >> u64::BITS) as usize
     }
 
     fn entry(&mut self, block: Block) -> &mut Entry {
