@@ -80,8 +80,8 @@ impl Default for SortPolicy {
             passes: [
                 passes(512, 2, 8, 4),
                 passes(1024, 1, 8, 8),
-                passes(384, 3, 16, 4),
-                passes(256, 3, 24, 2),
+                passes(512, 2, 16, 4),
+                passes(1024, 1, 12, 1),
             ],
             // Up to the second, a pass has one tile for each multiprocessor.
             size_limits: [1 << 19, 132 * 8192, 1 << 23],
