@@ -173,21 +173,17 @@ pub use warpkit_macros::Value;
 
 /// What most programs need: `use warpkit::prelude::*`.
 pub mod prelude {
-    pub use crate::algorithms::segments::{Segmenting as _, SegmentingMut as _};
     pub use crate::algorithms::{
-        Expanding as _, Finding as _, Rearrange as _, Scatter as _, Transpose as _, Updating as _,
+        ArgsortBy as _, Argsorting as _, Bins, Collect as _, Expanding as _, Fill as _,
+        Filtering as _, Finding as _, Histograms as _, Merging as _, Rearrange as _, Reduce as _,
+        Scanning as _, Scatter as _, Searching as _, Sort as _, SortBy as _, TopK as _,
+        Transpose as _, Updating as _,
+        segments::{Segmenting as _, SegmentingMut as _},
     };
     pub use crate::{
-        Atomic, Buffer, Combine, Device, Graph, Integer, Item, Number, Scalar, Slice, SliceMut,
-        Stream, Unary, Value, bf16, block, cluster, f16, grid, ops, registers, warp,
-    };
-    pub use crate::{
-        DeviceIterator, IndexedDeviceIterator, Segments, Source,
-        algorithms::{
-            ArgsortBy as _, Argsorting as _, Bins, Collect as _, Fill as _, Filtering as _,
-            Histograms as _, Merging as _, Reduce as _, Scanning as _, Searching as _, Sort as _,
-            SortBy as _, TopK as _,
-        },
+        Atomic, Buffer, Combine, Device, DeviceIterator, Graph, IndexedDeviceIterator, Integer,
+        Item, Number, Scalar, Segments, Slice, SliceMut, Source, Stream, Unary, Value, bf16, block,
+        cluster, f16, grid, ops, registers, warp,
     };
     pub use warpkit_macros::{device, kernel, op};
 }
