@@ -2,7 +2,9 @@
 
 mod bench;
 mod cache;
+mod common;
 mod numbers;
+mod progress;
 
 use clap::{Parser, Subcommand, error::ErrorKind};
 use std::{io, process::ExitCode};

@@ -65,7 +65,7 @@ mod tile;
 pub mod algorithms;
 
 pub use algorithms::segments::Segments;
-pub use device::{Device, DeviceKind, Graph, Stream};
+pub use device::{Device, DeviceKind, Graph, Properties, Stream};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, Source};

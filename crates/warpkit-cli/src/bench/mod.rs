@@ -9,11 +9,15 @@ mod report;
 mod spreads;
 mod timer;
 
+use crate::{
+    common::{Common, write_json},
+    progress,
+};
 use anyhow::{Context, Result, bail, ensure};
 use cases::{Bench, CASES, COPY, Case, SWEEP, SWEEP_PREFIX};
 use report::{Report, Table};
 use std::io::Write;
-use warpkit::{Device, DeviceKind};
+use warpkit::DeviceKind;
 
 /// The most items that the simulator gets through in seconds.
 const SIMULATOR_LIMIT: usize = 1 << 20;
@@ -25,31 +29,28 @@ pub struct Options {
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
 
-    /// Print one JSON object instead of a table
-    #[arg(long)]
-    json: bool,
-
-    /// `cuda:N`, `cpu` or `simulator` [default: WARPKIT_DEVICE, else the first GPU, else the CPU]
-    #[arg(long)]
-    device: Option<DeviceKind>,
+    #[command(flatten)]
+    common: Common,
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let device = options.device.map_or_else(Device::auto, Device::new)?;
+    let device = options.common.open()?;
     let cases = select(options.only.as_deref().unwrap_or(""), device.kind())?;
     let mut report = Report::new(device.name());
-    let table = (!options.json)
+    let table = (!options.common.json)
         .then(|| Table::start(out, &report, &cases))
         .transpose()?;
     let mut bench = Bench::new(device)?;
-    for case in cases {
+    let bar = progress::bar(cases.len());
+    for case in bar.wrap_iter(cases.into_iter()) {
+        bar.set_message(case.name);
         let row = report.add(case, case.run(&mut bench).context(case.name)?);
         if let Some(table) = &table {
-            table.write_row(out, row)?;
+            bar.suspend(|| table.write_row(out, row))?;
         }
     }
-    if options.json {
-        writeln!(out, "{}", serde_json::to_string(&report)?)?;
+    if options.common.json {
+        write_json(out, &report)?;
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ mod host;
 mod job;
 mod limits;
 pub(crate) mod log;
+mod properties;
 mod stream;
 mod workspace;
 
@@ -25,6 +26,7 @@ pub use arguments::Arguments;
 pub(crate) use compiled::{Compiled, Hidden};
 pub use graph::Graph;
 pub use job::Job;
+pub use properties::Properties;
 pub use stream::Stream;
 
 use crate::{Error, Result, tuning::Tuning};

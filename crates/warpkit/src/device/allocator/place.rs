@@ -64,7 +64,9 @@ impl Place {
 
     #[cold]
     pub fn out_of_memory(self, requested: usize, statistics: Statistics) -> Error {
-        let on_device = self.gpu.map_or_else(system::available, Gpu::free_bytes);
+        let on_device = self
+            .gpu
+            .map_or_else(system::available, |gpu| gpu.free_bytes().unwrap_or(0));
         Error::OutOfMemory {
             requested,
             free: on_device.min(statistics.unreserved()),

@@ -4,6 +4,7 @@ use super::{
     capture::EndedLoans,
     driver::{Driver, Relaxed},
     memory::page_bytes,
+    properties::attribute,
     timeline::FaultWords,
 };
 use crate::{
@@ -120,12 +121,7 @@ impl Gpu {
             .unwrap_or_default()
             .to_string_lossy()
             .into_owned();
-        let attribute = |which| {
-            let mut value = 0;
-            // SAFETY: the pointer is to a local.
-            unsafe { driver!(cuDeviceGetAttribute(&mut value, which, device)) }
-                .map(|()| value as usize)
-        };
+        let attribute = |which| attribute(device, which);
         let capability = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
             + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         if capability < 75 {

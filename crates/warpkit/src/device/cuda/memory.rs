@@ -86,13 +86,6 @@ pub(super) fn unless_full<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 impl Gpu {
-    pub fn free_bytes(&self) -> usize {
-        let (mut free, mut total, _context, _relaxed) = (0, 0, self.enter(), Relaxed::new());
-        // SAFETY: the pointers are to locals.
-        unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
-        free
-    }
-
     pub fn driver_allocations(&self) -> usize {
         self.driver_allocations.load(Unordered)
     }
@@ -198,7 +191,7 @@ impl Pages for DevicePages {
 
     fn map(&mut self, address: usize, bytes: usize, page: usize) -> Result<bool> {
         let (_context, _relaxed, before) = (self.gpu.enter()?, Relaxed::new(), self.mapped);
-        if bytes >= WORTH_CHECKING && bytes > self.gpu.free_bytes() {
+        if bytes >= WORTH_CHECKING && bytes > self.gpu.free_bytes()? {
             return Ok(false);
         }
         self.gpu.driver_allocations.fetch_add(1, Unordered);

@@ -15,6 +15,7 @@ mod launch;
 mod marks;
 mod memory;
 mod memory_pool;
+mod properties;
 mod stream;
 mod timeline;
 mod users;
