@@ -3,6 +3,9 @@
 mod bench;
 mod cache;
 mod common;
+#[allow(dead_code)]
+mod interrupt;
+#[allow(dead_code)]
 mod numbers;
 mod progress;
 
@@ -39,6 +42,9 @@ fn main() -> ExitCode {
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {
             eprintln!("error: {error:#}");
+            if error.is::<interrupt::Interrupted>() {
+                return ExitCode::from(interrupt::EXIT_STATUS);
+            }
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

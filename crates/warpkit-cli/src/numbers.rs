@@ -25,6 +25,67 @@ fn exact_count(text: &str) -> Option<usize> {
         .checked_mul(10usize.checked_pow(power)?)
 }
 
+const UNITS: [(&str, usize); 9] = [
+    ("B", 1),
+    ("kB", 1_000),
+    ("MB", 1_000_000),
+    ("GB", 1_000_000_000),
+    ("TB", 1_000_000_000_000),
+    ("KiB", 1 << 10),
+    ("MiB", 1 << 20),
+    ("GiB", 1 << 30),
+    ("TiB", 1 << 40),
+];
+
+/// Reads bytes: a [`count`], or a number with a unit, as in `4GiB`, `512 MB` or `1.5GiB`. Part of a
+/// byte is dropped.
+pub fn size(text: &str) -> Result<usize, String> {
+    let text = text.trim().replace('_', "");
+    let number = text.trim_end_matches(|it: char| it.is_ascii_alphabetic());
+    let (number, unit) = (number.trim_end(), &text[number.len()..]);
+    let nonsense = || "expected a size below 2^64 bytes, such as 4GiB, 512MB or 2^30".to_owned();
+    let in_units_of = |name: &str| {
+        let (_, bytes) = UNITS.iter().find(|it| it.0.eq_ignore_ascii_case(name))?;
+        scaled(number, *bytes)
+    };
+    if unit.is_empty() {
+        return exact_count(number).ok_or_else(nonsense);
+    }
+    let prefix = unit.to_ascii_uppercase();
+    if in_units_of(&format!("{prefix}iB")).is_some() {
+        return Err(format!(
+            "{unit} could count in 1024s or in 1000s: write {number}{prefix}iB or {number}{prefix}B"
+        ));
+    }
+    let bytes = in_units_of(unit).ok_or_else(nonsense)?;
+    match unit.strip_suffix('b') {
+        Some(prefix) if prefix.starts_with(char::is_uppercase) => Err(format!(
+            "{unit} could mean bits: for bytes, write {number}{prefix}B"
+        )),
+        _ => Ok(bytes),
+    }
+}
+
+fn scaled(number: &str, unit: usize) -> Option<usize> {
+    if let Some(count) = exact_count(number) {
+        return count.checked_mul(unit);
+    }
+    let (whole, fraction) = number.split_once('.').filter(|_| unit > 1)?;
+    let digits = format!("{whole}{fraction}");
+    let digits = Some(digits).filter(|it| it.bytes().all(|byte| byte.is_ascii_digit()))?;
+    let product = digits.parse::<u128>().ok()?.checked_mul(unit as u128)?;
+    let divisor = 10u128.checked_pow(fraction.len().try_into().ok()?)?;
+    (product / divisor).try_into().ok()
+}
+
+/// Bytes in the largest binary unit that they fill, to two decimals: `4 GiB`, `79.11 GiB`.
+pub fn format_size(bytes: usize) -> String {
+    let mut binary = UNITS.iter().rev().filter(|it| it.1.is_power_of_two());
+    let (name, unit) = binary.find(|it| it.1 <= bytes).unwrap_or(&UNITS[0]);
+    let rounded = (100.0 * bytes as f64 / *unit as f64).round() / 100.0;
+    format!("{rounded} {name}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -40,5 +101,41 @@ mod tests {
         ] {
             assert!(count(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn sizes_take_binary_and_decimal_units() {
+        for text in [
+            "1.5GiB",
+            "1536 MiB",
+            "1_536mib",
+            " 1610612736 ",
+            "1.536e3MiB",
+        ] {
+            assert_eq!(size(text), Ok(3 << 29), "{text}");
+        }
+        for text in ["512 MB", "512mb", ".512GB", "512e6", "512000kB", "512e6 B"] {
+            assert_eq!(size(text), Ok(512_000_000), "{text}");
+        }
+        assert_eq!(size("2^30"), size("2^10 MiB"));
+        assert_eq!(size("0.1KiB"), Ok(102));
+    }
+
+    #[test]
+    fn doubtful_sizes_are_refused() {
+        assert!(size("4g").unwrap_err().ends_with("write 4GiB or 4GB"));
+        assert!(size("4 Gb").unwrap_err().contains("could mean bits"));
+        for text in [
+            "", "GiB", "G", "-1GiB", "1,5GiB", "1.5", "1.5B", "4 GiB 2", "4 4GiB", "4XB",
+            "2^24TiB", ".+5GB", ".GB", "4é",
+        ] {
+            assert!(size(text).unwrap_err().starts_with("expected"), "{text}");
+        }
+    }
+
+    #[test]
+    fn sizes_are_shown_in_binary_units() {
+        let shown = [0, 1023, 1536, 4 << 30, 1_000_000_000].map(format_size);
+        assert_eq!(shown, ["0 B", "1023 B", "1.5 KiB", "4 GiB", "953.67 MiB"]);
     }
 }
