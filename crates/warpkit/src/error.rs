@@ -1,7 +1,10 @@
 //! The one error type.
 
 use crate::{DeviceKind, device::Statistics};
-use std::panic::Location;
+use std::{
+    panic::Location,
+    path::{Path, PathBuf},
+};
 use warpkit_ir::Target;
 
 /// The result of a warpkit call.
@@ -48,6 +51,19 @@ pub enum Error {
         value: String,
         /// What it may be.
         expected: &'static str,
+    },
+
+    /// A [table of policies](crate::tune::Table) is damaged, invalid, or for another card.
+    #[error(
+        "the tuning {} cannot be used: {cause}",
+        .file.as_ref().map_or("table".into(), |it| format!("file {it:?}"))
+    )]
+    #[non_exhaustive]
+    Tuning {
+        /// Where it was read from, if it was.
+        file: Option<PathBuf>,
+        /// What is wrong.
+        cause: String,
     },
 
     /// The CUDA driver refused a call.
@@ -201,6 +217,15 @@ impl Error {
         Self::Argument {
             cause: cause.into(),
         }
+    }
+
+    pub(crate) fn tuning(cause: String) -> Self {
+        Self::Tuning { file: None, cause }
+    }
+
+    pub(crate) fn tuning_file(file: &Path, cause: String) -> Self {
+        let file = Some(file.into());
+        Self::Tuning { file, cause }
     }
 
     pub(crate) fn fault(kernel: &'static str, cause: impl Into<String>, at: &Location) -> Self {

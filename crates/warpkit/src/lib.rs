@@ -26,6 +26,7 @@
 //! | do so for each row, range or run of keys | [`Segments`] |
 //! | overlap or replay work | [`Stream`], [`Graph`] |
 //! | set a memory budget, or choose an allocator | [`allocator`], [`PinnedBuffer`] |
+//! | fit the algorithms to a GPU | [`tune`] |
 //! | write a kernel | [`kernel`], [`grid`], [`block`], [`warp`] |
 
 #![debugger_visualizer(gdb_script_file = "memory/printers.py")]
@@ -55,6 +56,8 @@ pub mod cluster;
 mod memory;
 
 pub mod allocator;
+
+pub mod tune;
 
 mod launch;
 
@@ -228,4 +231,6 @@ mod manual {
     struct Memory;
     #[doc = include_str!("../../../docs/segments.md")]
     struct Segments;
+    #[doc = include_str!("../../../docs/tuning.md")]
+    struct Tuning;
 }

@@ -1,21 +1,28 @@
 //! Policies as plain data. None of them changes a result.
 #![allow(missing_docs)]
 
+mod file;
 mod histogram;
+mod knobs;
 mod moves;
 mod ordered;
 mod segmented_sort;
 mod segments;
 mod sort;
+mod table;
 mod tiles;
 mod top_k;
 
 pub use histogram::*;
+pub use knobs::{Algorithm, Knob};
+pub(crate) use knobs::{Choices, Family};
 pub use moves::*;
 pub use ordered::*;
 pub use segmented_sort::*;
 pub use segments::*;
 pub use sort::*;
+pub(crate) use table::Card;
+pub use table::Table;
 pub use tiles::*;
 pub use top_k::*;
 
