@@ -94,6 +94,7 @@ fn check_long_sorts<K: Sample>() -> Result<()> {
     for size_limits in [[len; 3], [0, len, len], [0, 0, len], [0; 3]] {
         let mut tuning = Tuning::default();
         tuning.sort.size_limits = size_limits;
+        tuning.follows_rules = false;
         devices.push((with_tuning(tuning)?, len));
     }
     for (device, len) in devices {

@@ -14,6 +14,7 @@ mod limits;
 pub(crate) mod log;
 mod properties;
 mod stream;
+mod tables;
 mod workspace;
 
 pub(crate) use allocation::{Allocation, Region};
@@ -128,6 +129,7 @@ impl Device {
     /// The device of this kind.
     ///
     /// `WARPKIT_PORTABLE=1` makes a GPU or the simulator use only the instructions of sm_75.
+    /// `WARPKIT_TUNING` names a file with a [table of policies](crate::tune) for them.
     pub fn new(kind: DeviceKind) -> Result<Self> {
         let portable = environment("WARPKIT_PORTABLE", "`0` or `1`", |value| match value {
             "0" | "1" => Some(value == "1"),
@@ -137,13 +139,20 @@ impl Device {
             portable: portable.unwrap_or(false),
             ..Settings::default()
         };
-        Self::with_settings(kind, settings)
+        let Some((path, table)) = tables::named_by_environment()? else {
+            return Self::with_settings(kind, settings);
+        };
+        let device = Stream::new(kind, settings, None, Some(table.clone()))?.device();
+        device
+            .check_card(&table)
+            .map_err(|cause| Error::tuning_file(&path, cause))?;
+        Ok(device)
     }
 
     #[doc(hidden)]
     pub fn with_settings(kind: DeviceKind, settings: Settings) -> Result<Self> {
         Ok(Self {
-            stream: Stream::new(kind, settings, None)?,
+            stream: Stream::new(kind, settings, None, None)?,
         })
     }
 
@@ -153,13 +162,15 @@ impl Device {
     }
 
     /// The host's cores. Algorithms run natively, and a [`kernel`](crate::kernel) in the simulator.
+    /// It reads no environment variable.
     pub fn cpu() -> Self {
         Self {
             stream: Stream::on_host(DeviceKind::Cpu, Settings::default()),
         }
     }
 
-    /// A simulated H100 that checks every kernel. It is slow: give it small inputs.
+    /// A simulated H100 that checks every kernel. It is slow: give it small inputs. It reads no
+    /// environment variable, so it has the built-in policies.
     pub fn simulator() -> Self {
         Self {
             stream: Stream::on_host(DeviceKind::Simulator, Settings::default()),
@@ -188,6 +199,7 @@ impl Device {
             self.kind(),
             *self.stream.settings(),
             self.stream.0.resource.clone(),
+            Some(self.stream.0.table.clone()),
         )
     }
 

@@ -4,7 +4,7 @@ use super::{
     DeviceKind, Job, MemoryResource, Settings, cuda::CudaStream, gate::Gate, graph::Recording,
     host::HostStream, lock, log::Log, workspace::Workspace,
 };
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, tuning::Table};
 use std::{
     ffi::c_void,
     fmt,
@@ -39,6 +39,7 @@ pub struct Stream(pub(super) Arc<Queue>);
 pub(super) struct Queue {
     kind: DeviceKind,
     settings: Settings,
+    pub table: Arc<Table>,
     pub backend: Backend,
     /// Absent for the device's default one.
     pub resource: Resource,
@@ -59,27 +60,48 @@ pub(super) enum Backend {
 }
 
 impl Stream {
-    pub(super) fn new(kind: DeviceKind, settings: Settings, resource: Resource) -> Result<Self> {
+    /// With no `table`, it has the built-in one.
+    pub(super) fn new(
+        kind: DeviceKind,
+        settings: Settings,
+        resource: Resource,
+        table: Option<Arc<Table>>,
+    ) -> Result<Self> {
         let backend = match kind {
             DeviceKind::Cuda(ordinal) => Backend::Cuda(CudaStream::new(ordinal)?),
             _ => Backend::Host(HostStream::default()),
         };
-        Ok(Self::over(kind, settings, backend, resource))
+        Ok(Self::over(kind, settings, backend, resource, table))
     }
 
     pub(super) fn on_host(kind: DeviceKind, settings: Settings) -> Self {
-        Self::over(kind, settings, Backend::Host(HostStream::default()), None)
+        Self::over(
+            kind,
+            settings,
+            Backend::Host(HostStream::default()),
+            None,
+            None,
+        )
     }
 
-    fn over(kind: DeviceKind, settings: Settings, backend: Backend, resource: Resource) -> Self {
-        let gate = match &backend {
-            Backend::Cuda(stream) => stream.gate(),
-            Backend::Host(_) => Arc::default(),
+    fn over(
+        kind: DeviceKind,
+        settings: Settings,
+        backend: Backend,
+        resource: Resource,
+        table: Option<Arc<Table>>,
+    ) -> Self {
+        let cuda = match &backend {
+            Backend::Cuda(stream) => Some(stream),
+            Backend::Host(_) => None,
         };
+        let gate = cuda.map_or_else(Arc::default, CudaStream::gate);
+        let table = table.unwrap_or_else(|| super::tables::built_in(kind, cuda, &settings));
         let (recording, workspace, bytes_allocated, log) = Default::default();
         Self(Arc::new(Queue {
             kind,
             settings,
+            table,
             backend,
             resource,
             recording,
@@ -123,6 +145,7 @@ impl Stream {
             *own.settings(),
             Backend::Cuda(stream),
             own.0.resource.clone(),
+            Some(own.0.table.clone()),
         ))
     }
 

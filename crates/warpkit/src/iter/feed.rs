@@ -290,3 +290,12 @@ impl Room {
         op!(|| assert!(!strict | (total <= capacity), "the output is too short"))();
     }
 }
+
+/// The item size under which a feed finds its rules. They are measured on feeds that read as much as
+/// they yield, so any other has 0, and keeps the defaults.
+pub(crate) const fn tuned_bytes<F: Feed>() -> usize {
+    match F::READS.total {
+        bytes if bytes == F::Element::LAYOUT.size() => bytes,
+        _ => 0,
+    }
+}

@@ -21,6 +21,7 @@ pub use adjacent::Adjacent;
 pub use chain::Chain;
 pub use enumerate::Enumerate;
 pub(crate) use fed::Fed;
+pub(crate) use feed::tuned_bytes;
 #[doc(hidden)]
 pub use feed::{Feed, Room, Sink};
 pub use map::Map;

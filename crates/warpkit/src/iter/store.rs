@@ -3,13 +3,14 @@
 use super::{
     Extent, Feed, Room, Sink, TileShape,
     feed::{load, payloads},
-    is_aligned,
+    is_aligned, tuned_bytes,
 };
 use crate::{
     Result, block,
     device::{Job, cpu},
     grid, kernel,
     lang::{Element, raw::payload},
+    tuning::Family,
 };
 
 pub(crate) fn store<F: Feed, K: Sink<F::Element>>(
@@ -22,10 +23,9 @@ pub(crate) fn store<F: Feed, K: Sink<F::Element>>(
     if job.is_native() {
         return job.native((input, sink, room), store_natively);
     }
-    let fit =
-        job.tuning()
-            .store
-            .in_registers(bound, F::READS.and(K::WRITES), F::Element::LAYOUT.size());
+    let choices = job.choices(Family::Map, tuned_bytes::<F>(), bound);
+    let policy = job.tuning().store.tuned(choices);
+    let fit = policy.in_registers(bound, F::READS.and(K::WRITES), F::Element::LAYOUT.size());
     let shape = TileShape::new(fit, is_aligned((input, sink)));
     let (most, tile) = (bound.min(room.capacity), shape.items());
     // A length that only the device knows may leave any remainder.
@@ -48,13 +48,15 @@ pub(crate) fn store_unbounded<F: Feed, K: Sink<F::Element>>(
         return job.native((input, sink, room), store_natively);
     }
     let (policy, memory) = (job.tuning().expand, F::READS.and(K::WRITES));
-    let fit = (policy.store).in_registers(room.capacity, memory, F::Element::LAYOUT.size());
+    let bytes = F::Element::LAYOUT.size();
+    let choices = job.choices(Family::Expand, bytes, room.capacity);
+    let fit = (policy.store.tuned(choices)).in_registers(room.capacity, memory, bytes);
     let shape = TileShape::new(fit, is_aligned((input, sink)));
     store_striding(input, sink, room, shape)
         .blocks(
             room.capacity
                 .div_ceil(shape.threads)
-                .clamp(1, policy.blocks),
+                .clamp(1, choices.blocks_or(policy.blocks)),
         )
         .threads(shape.threads)
         .launch_in(job)

@@ -1,4 +1,4 @@
-//! Policies as plain data. None of them changes a result.
+//! Policies as plain data: the defaults, and tables of rules that change them. None changes a result.
 #![allow(missing_docs)]
 
 mod file;
@@ -12,6 +12,7 @@ mod sort;
 mod table;
 mod tiles;
 mod top_k;
+mod tuned;
 
 pub use histogram::*;
 pub use knobs::{Algorithm, Knob};
@@ -50,6 +51,10 @@ pub struct Tuning {
     pub segments: SegmentTuning,
     /// A `collect` of unknown length first tries with room for at most this many bytes.
     pub guess_bytes: usize,
+    /// Whether the device's table changes these.
+    pub follows_rules: bool,
+    /// Inputs of more bytes than this get the table's rules for the longest.
+    pub longest_from: usize,
 }
 
 impl Default for Tuning {
@@ -91,6 +96,8 @@ impl Default for Tuning {
             top_k: TopKPolicy::DEFAULT,
             segments: SegmentTuning::DEFAULT,
             guess_bytes: 256 << 20,
+            follows_rules: true,
+            longest_from: usize::MAX,
         }
     }
 }
@@ -120,6 +127,7 @@ impl Tuning {
         }
         tuning.segments.large_from(bytes);
         tuning.ordered.small_bytes = 16 * bytes;
+        tuning.longest_from = 16 * bytes;
         tuning
     }
 
@@ -145,6 +153,8 @@ impl Tuning {
             top_k: TopKPolicy::TINY,
             segments: SegmentTuning::TINY,
             guess_bytes: 256,
+            follows_rules: false,
+            longest_from: usize::MAX,
         }
     }
 }

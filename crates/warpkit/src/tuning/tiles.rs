@@ -72,17 +72,6 @@ impl BySize {
             small_bytes: 0,
         }
     }
-
-    /// The same, with no more than `bytes` for each thread.
-    pub(crate) fn capped(mut self, bytes: usize) -> Self {
-        for policy in [&mut self.small, &mut self.large]
-            .into_iter()
-            .chain(&mut self.copied)
-        {
-            policy.thread_bytes = policy.thread_bytes.min(bytes);
-        }
-        self
-    }
 }
 
 /// The bytes of memory that go with one position of an input or output.

@@ -1,5 +1,7 @@
 //! Tables of policies, and their files. The command's tests run the kernels under them.
 
+mod devices;
+
 use proptest::{prelude::*, test_runner::RngSeed};
 use warpkit::{Error, tune::Table};
 

@@ -11,12 +11,13 @@ use crate::{
     iter::{
         Feed, Room, Sink,
         feed::{is_heavy_with, load},
+        tuned_bytes,
     },
     kernel,
     lang::raw::*,
     op, ops, registers,
     tile::{StagedTile, Staging, TileTree, claim_tile},
-    tuning::Footprint,
+    tuning::{Family, Footprint},
     warp,
 };
 
@@ -27,9 +28,10 @@ pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
     sink: K,
     room: Room,
 ) -> Result<()> {
+    let choices = job.choices(Family::Filter, tuned_bytes::<F>(), bound);
     let staging = Staging::new(
         job,
-        &job.tuning().filter,
+        &job.tuning().filter.tuned_with_prefetch(choices),
         (input, bound),
         ((), Footprint::NONE),
         true,

@@ -19,7 +19,7 @@ use crate::{
     memory::{Deferred, SpanMut},
     ops,
     tile::{StagedTile, Staging, TileTree, claim_tile},
-    tuning::Footprint,
+    tuning::{Family, Footprint},
     warp,
 };
 
@@ -41,6 +41,7 @@ pub(in crate::algorithms) fn partition<T: Item>(
     let policies = job
         .tuning()
         .filter
+        .tuned_with_prefetch(job.choices(Family::Partition, size_of::<T>(), items.len))
         .capped(warp::SIZE * size_of::<T>().max(1));
     let staging = Staging::new(
         &job,

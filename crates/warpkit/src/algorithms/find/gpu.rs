@@ -16,6 +16,7 @@ use crate::{
     lang::{hardware::shared_ptr, raw::select},
     memory::{Span, SpanMut},
     op, ops,
+    tuning::Family,
 };
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
@@ -39,10 +40,12 @@ pub(super) fn enqueue<F: Feed, E: Unary<Option<usize>>>(
     finish: E,
     result: SpanMut<E::Output>,
 ) -> Result<()> {
+    let choices = job.choices(Family::Find, F::READS.total, bound);
     let policy = job.tuning().find;
+    let blocks = choices.blocks_or(policy.blocks);
     // No item outlives its test, so only what is read limits the rows.
     let shape = TileShape::new(
-        policy.tiles.in_registers(bound, F::READS, 0),
+        policy.tiles.tuned(choices).in_registers(bound, F::READS, 0),
         is_aligned(input),
     );
     let (words, ..) = job.workspace(20, 0)?;
@@ -52,7 +55,7 @@ pub(super) fn enqueue<F: Feed, E: Unary<Option<usize>>>(
         ended: Span::over(words.part(16, 4)),
     };
     find_first(input, finish, result, counters, shape)
-        .blocks(shape.blocks(bound).min(policy.blocks))
+        .blocks(shape.blocks(bound).min(blocks))
         .threads(shape.threads)
         .launch_in(job)
 }

@@ -9,12 +9,12 @@ use crate::{
     iter::{
         Feed, TileShape,
         feed::{is_heavy_with, load},
-        is_aligned,
+        is_aligned, tuned_bytes,
     },
     kernel,
     lang::{Element, hardware::shared_ptr, raw::*},
     op,
-    tuning::{BySize, CounterPolicy},
+    tuning::{BySize, CounterPolicy, Family},
     warp,
 };
 use std::sync::atomic::Ordering::Relaxed;
@@ -41,7 +41,10 @@ pub(super) fn enqueue<F: Feed>(
 ) -> Result<()> {
     let (policy, by_value) = (job.tuning().histogram, is_byte::<F::Element>());
     let slots = if by_value { BYTE_VALUES } else { counts.len };
-    let table = policy.tables[usize::from(slots > policy.tables[0].counters)];
+    let table = match policy.tables {
+        [small, large] if slots > small.counters => large,
+        [small, _] => small.tuned(job.choices(Family::Histogram, tuned_bytes::<F>(), bound)),
+    };
     let counters = table.counters.min(job.shared_limit() / 4 - warp::SIZE);
     let windows = slots.div_ceil(counters);
     let shape = tile_shape(input, bound, table);

@@ -14,6 +14,7 @@ use crate::{
     ops,
     thread::merging::{Cut, Keeps, RunPair},
     tile::{MergeShape, MergeTile, TileTree},
+    tuning::Family,
     warp,
 };
 
@@ -37,11 +38,9 @@ pub(super) fn merge<A: Feed, B: Feed<Element = A::Element>, K: Sink<A::Element>>
     bound: usize,
     (sink, room): (K, Room),
 ) -> Result<()> {
-    let policy = job
-        .tuning()
-        .ordered
-        .merges(bound, A::Element::LAYOUT.size())
-        .merge;
+    let bytes = A::Element::LAYOUT.size();
+    let policy = job.tuning().ordered.merges(bound, bytes).merge;
+    let policy = policy.tuned(job.choices(Family::Merge, bytes, bound));
     let shape = MergeShape::new::<A::Element>(job, policy, 2, (left, right), (sink, K::WRITES));
     let inputs = cut(job, (left, right, compare), bound, shape, false)?;
     shape.launch(merge_tiles(inputs, sink, room, shape), bound, job)
@@ -55,11 +54,9 @@ pub(super) fn combine_sets<A: Feed, B: Feed<Element = A::Element>, K: Sink<A::El
     (sink, room): (K, Room),
     (keeps, most): (Keeps, usize),
 ) -> Result<()> {
-    let policy = job
-        .tuning()
-        .ordered
-        .merges(bound, A::Element::LAYOUT.size())
-        .sets;
+    let bytes = A::Element::LAYOUT.size();
+    let policy = job.tuning().ordered.merges(bound, bytes).sets;
+    let policy = policy.tuned(job.choices(Family::Sets, bytes, bound));
     let mut shape = MergeShape::new::<A::Element>(job, policy, 2, (left, right), (sink, K::WRITES));
     // A tile may take the first half of a pair from the one before it.
     shape.items = shape.threads * shape.per_thread - 1;

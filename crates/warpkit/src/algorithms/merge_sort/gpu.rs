@@ -17,8 +17,7 @@ use crate::{
     lang::Element,
     memory::SpanMut,
     tile::MergeShape,
-    tuning::Footprint,
-    tuning::MergePolicies,
+    tuning::{Family, Footprint, MergePolicies},
 };
 
 /// Blocks for a copy that only a lying comparator needs, so few that they cost nothing otherwise.
@@ -26,7 +25,13 @@ const MOST_RECOVERY_BLOCKS: usize = 128;
 
 /// The policies for `len` items of `input`, and the shape of the tiles that are sorted first.
 fn plan<F: Feed>(job: &Job, input: F, len: usize) -> (MergePolicies, MergeShape) {
-    let policies = job.tuning().ordered.merges(len, F::Element::LAYOUT.size());
+    let bytes = F::Element::LAYOUT.size();
+    let choices = job.choices(Family::MergeSort, bytes, len);
+    let policies = job
+        .tuning()
+        .ordered
+        .merges(len, bytes)
+        .tuned_to_sort(choices);
     let no_output = ((), Footprint::NONE);
     (
         policies,

@@ -13,7 +13,7 @@ use crate::{
     memory::{Span, SpanMut},
     num::Divisor,
     op,
-    tuning::{Footprint, TransposePolicy},
+    tuning::{Family, Footprint, TransposePolicy},
     warp,
 };
 
@@ -49,7 +49,8 @@ pub(super) fn enqueue<T: Item>(
             .map(item)
             .__store(&mut job, out, Room::exactly(out.len, matrix.stream()));
     }
-    let policy = job.tuning().transpose;
+    let choices = job.choices(Family::Transpose, size_of::<T>(), out.len);
+    let policy = job.tuning().transpose.tuned(choices);
     let patch = Patch::new::<T>(policy, (rows, columns), (is_aligned(from), is_aligned(out)));
     let (down, across) = (rows.div_ceil(patch.rows), columns.div_ceil(patch.columns));
     // Bands of equal height, so that the last one has few blocks with nothing to do.

@@ -11,7 +11,7 @@ use crate::{
     iter::{
         Feed, TileShape,
         feed::{fill_holes, is_heavy_with, load},
-        is_aligned,
+        is_aligned, tuned_bytes,
     },
     kernel,
     lang::{Element, hardware::shared_ptr},
@@ -19,6 +19,7 @@ use crate::{
     op,
     thread::fill_hole,
     tile::Board,
+    tuning::Family,
     warp::{
         self, WARP,
         butterfly::Butterfly,
@@ -34,15 +35,14 @@ pub(super) fn enqueue<F: Feed, E: Unary<Option<F::Element>>>(
     finish: E,
     result: SpanMut<E::Output>,
 ) -> Result<()> {
-    let fit = job
-        .tuning()
-        .reduce
-        .in_registers(bound, F::READS, F::Element::LAYOUT.size());
+    let choices = job.choices(Family::Reduce, tuned_bytes::<F>(), bound);
+    let policy = job.tuning().reduce.tuned(choices);
+    let fit = policy.in_registers(bound, F::READS, F::Element::LAYOUT.size());
     let shape = TileShape::new(fit, is_aligned(input));
     let tiles = shape.blocks(bound);
     // A block keeps one total for each warp and tile, and has one thread for each of those.
     let per_block = tiles
-        .div_ceil(job.tuning().reduce_blocks)
+        .div_ceil(choices.blocks_or(job.tuning().reduce_blocks))
         .next_power_of_two()
         .min(warp::SIZE);
     let blocks = tiles.div_ceil(per_block);

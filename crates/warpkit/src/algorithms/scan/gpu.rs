@@ -12,12 +12,14 @@ use crate::{
     iter::{
         Feed, Room, Sink, TileShape,
         feed::{fill_holes, is_heavy_with, load, payloads},
+        tuned_bytes,
     },
     kernel,
     lang::raw::*,
     op, registers,
     thread::{fill_hole, sweep_up},
     tile::{StagedTile, Staging, TileTree, claim_tile},
+    tuning::Family,
     warp::{
         self, WARP,
         butterfly::Butterfly,
@@ -44,9 +46,10 @@ pub(in crate::algorithms) fn enqueue<F: Feed, K: Sink<F::Element>, O: Combine<F:
 ) -> Result<()> {
     // Nothing is known of how many registers a closure needs.
     let lean = O::__IDENTITY.is_some() && K::WRITES.total == F::READS.total;
+    let choices = job.choices(Family::Scan, tuned_bytes::<F>(), bound);
     let staging = Staging::new(
         job,
-        &job.tuning().scan,
+        &job.tuning().scan.tuned_with_prefetch(choices),
         (input, bound),
         (sink, K::WRITES),
         lean,

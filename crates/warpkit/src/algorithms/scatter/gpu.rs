@@ -8,6 +8,7 @@ use crate::{
     kernel,
     lang::{Ptr, atomic::contended::neutral, hardware::shared_ptr, raw::*},
     memory::SpanMut,
+    tuning::{Family, ScatterPolicy},
     warp,
 };
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,8 +20,7 @@ const SMALL_BYTES: usize = 16;
 /// The index of a hole.
 const NO_SLOT: usize = usize::MAX;
 
-fn shape_for<T>(job: &Job) -> TileShape {
-    let policy = job.tuning().scatter;
+fn shape_for<T>(policy: ScatterPolicy) -> TileShape {
     TileShape {
         threads: policy.threads,
         width: 1,
@@ -40,7 +40,8 @@ pub(super) unsafe fn scatter<T: Item, F: Feed<Element = (usize, T)>>(
     (input, bound): (F, usize),
     slots: SpanMut<T>,
 ) -> Result<()> {
-    let shape = shape_for::<T>(job);
+    let choices = job.choices(Family::Scatter, size_of::<T>(), bound);
+    let shape = shape_for::<T>(job.tuning().scatter.tuned(choices));
     let most = if bound == usize::MAX {
         job.tuning().expand.blocks
     } else {
@@ -60,7 +61,8 @@ pub(super) unsafe fn combine<T: Item, F: Feed<Element = (usize, T)>>(
     slots: SpanMut<T>,
     op: impl Combine<T>,
 ) -> Result<()> {
-    let (shape, policy) = (shape_for::<T>(job), job.tuning().scatter);
+    let policy = job.tuning().scatter;
+    let shape = shape_for::<T>(policy);
     crate::Error::within("slots", slots.len, policy.held_slots << 31)?;
     combine_items(input, slots, op, shape, policy.held_slots)
         .blocks(shape.blocks(bound).min(policy.combining_blocks))

@@ -20,7 +20,7 @@ use crate::{
     memory::{Span, SpanMut},
     op,
     thread::partition_point,
-    tuning::SearchPolicy,
+    tuning::{Family, SearchPolicy},
 };
 
 const THREADS: usize = 256;
@@ -67,7 +67,9 @@ pub struct Finder<S, T, P> {
 impl<S: Feed, P: Relation<S::Element>> Finder<S, S::Element, P> {
     /// Builds an index if about `needles` searches will pay for it. The host knows the feed's length.
     pub fn new(job: &mut Job, sorted: S, passes: P, needles: usize) -> Result<Self> {
-        Self::by_policy(job, job.tuning().ordered.search, sorted, passes, needles)
+        let choices = job.choices(Family::Search, S::READS.total, sorted.positions());
+        let policy = job.tuning().ordered.search.tuned(choices);
+        Self::by_policy(job, policy, sorted, passes, needles)
     }
 
     pub fn by_policy(

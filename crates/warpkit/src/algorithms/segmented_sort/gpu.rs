@@ -19,7 +19,7 @@ pub(super) fn enqueue<P: Columns, O: Order<P>>(
     order: O,
 ) -> Result<()> {
     let Layout { len, longest, .. } = layout;
-    let (shape, compare) = (Shape::new::<P::Row>(job, O::MAY_LIE), order.compare());
+    let (shape, compare) = (Shape::new::<P::Row>(job, len, O::MAY_LIE), order.compare());
     let passes = long::shape(job, items, shape.capacity());
     let radix = O::radix_plan(job, len);
     let most_short = match radix {

@@ -1,7 +1,11 @@
 //! From a policy to the shape of a block, for the items at hand.
 
 use super::columns::Columns;
-use crate::{Item, Kernel, Launch, Result, Value, device::Job, tuning::TilePolicy};
+use crate::{
+    Item, Kernel, Launch, Result, Value,
+    device::Job,
+    tuning::{Choices, Family, TilePolicy},
+};
 
 /// Of a multiprocessor, on every supported GPU.
 const REGISTERS: usize = 64 << 10;
@@ -13,6 +17,15 @@ const RESERVED_SHARED: usize = 1 << 10;
 /// The bytes that a sort moves for each position.
 pub(super) const fn item_bytes<K, C: Columns>() -> usize {
     size_of::<K>() + C::BYTES
+}
+
+/// What the table sets for a sort of `len` such keys and values.
+pub(super) fn choices<K, C: Columns>(job: &Job, len: usize) -> &Choices {
+    let family = match C::BYTES {
+        0 => Family::Sort,
+        _ => Family::SortPairs,
+    };
+    job.choices(family, item_bytes::<K, C>(), len)
 }
 
 #[derive(Clone, Copy)]

@@ -18,12 +18,12 @@ use crate::{
     Error, Result, Value,
     algorithms::segments::places::Places,
     device::Job,
-    iter::{Feed, Iter, Room, Sink, TileShape, feed::Through},
+    iter::{Feed, Iter, Room, Sink, TileShape, feed::Through, tuned_bytes},
     lang::{Element, raw::payload},
     memory::Span,
     num::Divisor,
     op,
-    tuning::Footprint,
+    tuning::{Family, Footprint},
     warp,
 };
 
@@ -125,7 +125,10 @@ fn enqueue_maxima<F: Feed, P: Places>(
         job.span(load.rows)?
     };
 
-    let policy = job.tuning().top_k.maxima;
+    let mut policy = job.tuning().top_k.maxima;
+    if load.rows == 1 {
+        policy = policy.tuned(job.choices(Family::TopK, tuned_bytes::<F>(), load.slots));
+    }
     let fit = policy.in_registers(usize::MAX, F::READS, F::Element::LAYOUT.size());
     form.tile = TileShape::new(fit, form.tile.aligned);
     let size = 1 << grouping.least_shift;

@@ -99,7 +99,8 @@ impl Device {
     /// So do those of the streams made from it. See [`Pool`] for an example.
     pub fn with_memory(&self, resource: impl MemoryResource) -> Result<Self> {
         let (kind, settings) = (self.kind(), *self.stream.settings());
-        let stream = Stream::new(kind, settings, Some(Arc::new(resource)))?;
+        let table = Some(self.stream.0.table.clone());
+        let stream = Stream::new(kind, settings, Some(Arc::new(resource)), table)?;
         Ok(Self { stream })
     }
 

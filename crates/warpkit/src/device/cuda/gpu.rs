@@ -28,6 +28,8 @@ const HOPPER_DRIVER: i32 = 12_000;
 /// Opened once, and kept for the life of the process.
 pub(in crate::device) struct Gpu {
     pub name: String,
+    /// 90 for sm_90.
+    pub architecture: usize,
     pub target: Target,
     pub shared_limit: usize,
     pub multiprocessors: usize,
@@ -139,6 +141,7 @@ impl Gpu {
         let maps_pages = attribute(CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED)? != 0;
         Ok(Self {
             name,
+            architecture: capability,
             target: match capability {
                 90.. if driver.version >= HOPPER_DRIVER => Target::Hopper,
                 80.. => Target::Ampere,

@@ -16,7 +16,9 @@ use crate::{
     grid, kernel,
     lang::{Element, raw::*},
     num::Divisor,
-    ops, warp,
+    ops,
+    tuning::Family,
+    warp,
 };
 use room::Room;
 use warpkit_ir::Target;
@@ -45,8 +47,9 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    pub fn new<T: Value>(job: &Job, may_lie: bool) -> Self {
-        let (policy, bytes) = (job.tuning().segmented_sort, T::LAYOUT.size());
+    pub fn new<T: Value>(job: &Job, len: usize, may_lie: bool) -> Self {
+        let (mut policy, bytes) = (job.tuning().segmented_sort, T::LAYOUT.size());
+        policy.short = (policy.short).tuned(job.choices(Family::SegmentedSort, bytes, len));
         // Each number takes a register, however narrow it is.
         let held_bytes = bytes.max(4 * T::__FACTS.slots).max(4);
         let per_thread =

@@ -13,11 +13,12 @@ use crate::{
     block, device,
     device::Job,
     grid,
-    iter::{Feed, Room},
+    iter::{Feed, Room, tuned_bytes},
     kernel,
     lang::raw::{payload, present, select},
     op,
     thread::fill_hole,
+    tuning::Family,
     warp,
 };
 
@@ -28,7 +29,13 @@ pub(super) fn enqueue<F: Feed, A: Value>(
     (lift, op): (impl Unary<F::Element, Output = A>, impl Combine<A>),
     (sink, room): (impl Totals<A>, Room),
 ) -> Result<()> {
-    let (tiles, shape) = Tiles::new(job, job.tuning().segments.reduce, input, segments)?;
+    let choices = job.choices(
+        Family::SegmentedReduce,
+        tuned_bytes::<F>(),
+        segments.1.items,
+    );
+    let policies = job.tuning().segments.reduce.tuned(choices);
+    let (tiles, shape) = Tiles::new(job, policies, input, segments)?;
     tiles.launch(
         reduce_segments(input, tiles, lift, op, sink, room, shape),
         shape,

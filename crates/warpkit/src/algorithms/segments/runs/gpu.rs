@@ -16,6 +16,7 @@ use crate::{
     op, ops, registers,
     thread::merge,
     tile::TileTree,
+    tuning::Family,
     warp,
 };
 use warpkit_ir::Target;
@@ -40,7 +41,7 @@ pub(super) fn enqueue<A: Value, F: Feed<Element = (bool, A)>, N: Unary<usize>>(
     let (tuning, bytes) = (job.tuning(), size_of::<u16>() + A::LAYOUT.size());
     let policies = match A::LAYOUT.size() {
         0 => tuning.segments.run_ends,
-        _ => tuning.segments.runs,
+        _ => (tuning.segments.runs).tuned(job.choices(Family::Runs, F::READS.total, bound)),
     };
     let policy = policies.pick(bound, F::READS.total, bytes <= 6);
     let fit = policy.packing(

@@ -16,11 +16,12 @@ use crate::{
     block, device,
     device::Job,
     grid,
-    iter::{Feed, Room, Sink},
+    iter::{Feed, Room, Sink, tuned_bytes},
     kernel,
     lang::{Ptr, hardware::shared_ptr, raw::*},
     op,
     thread::fill_hole,
+    tuning::Family,
     warp,
 };
 
@@ -31,7 +32,9 @@ pub(super) fn enqueue<F: Feed>(
     (op, first, mode): (impl Combine<F::Element>, F::Element, Mode),
     (sink, room): (impl Sink<F::Element>, Room),
 ) -> Result<()> {
-    let (tiles, shape) = Tiles::new(job, job.tuning().segments.scan, input, segments)?;
+    let choices = job.choices(Family::SegmentedScan, tuned_bytes::<F>(), segments.1.items);
+    let policies = job.tuning().segments.scan.tuned(choices);
+    let (tiles, shape) = Tiles::new(job, policies, input, segments)?;
     let launch = scan_segments(input, tiles, op, first, sink, room, (shape, mode));
     tiles.launch(launch, shape, job)
 }

@@ -9,7 +9,7 @@ pub(super) use count::DIGITS_AT_ONCE;
 use super::{
     columns::{Buffers, Columns, Pairs},
     digits::BINS,
-    fit::item_bytes,
+    fit::{choices, item_bytes},
     split,
 };
 use crate::{
@@ -100,6 +100,7 @@ pub(super) struct Passes {
 impl Passes {
     pub fn new<K: Item, C: Columns>(job: &Job, len: usize, status_bytes: usize) -> Self {
         let policy = job.tuning().sort.passes_for(len);
+        let policy = policy.tuned(choices::<K, C>(job, len));
         let (key_bytes, value_bytes) = (size_of::<K>(), split::staged_bytes::<C::Row>());
         let sharers = if job.shared_limit() < AMPLE_SHARED {
             1

@@ -16,10 +16,10 @@ mod survey;
 use super::{
     columns::{Buffers, Columns, Pairs},
     digits::{BINS, DIGIT_BITS, MOST_BYTES},
-    fit::{BlockFit, item_bytes},
+    fit::{BlockFit, choices, item_bytes},
     local, lsd, split,
 };
-use crate::{Item, Result, device::Job};
+use crate::{Item, Result, device::Job, tuning::Choices};
 use agenda::{Agenda, Bounds, MOST_ITEMS, Sizes};
 
 /// Keys count as skewed if one bin has this fraction of them.
@@ -48,19 +48,22 @@ impl Plan {
     /// `None` if this sort cannot run within its limits.
     pub(super) fn new<K: Item, C: Columns>(job: &Job, len: usize) -> Option<Self> {
         let input_bytes = len * item_bytes::<K, C>();
-        let has_passes = K::__FACTS.key_bytes <= lsd::DIGITS_AT_ONCE
-            && input_bytes <= job.tuning().sort.passes_bytes[usize::from(C::BYTES > 0)];
-        Self::of_levels::<K, C>(job, len, K::__FACTS.key_bytes, has_passes)
+        let choices = choices::<K, C>(job, len);
+        let is_small = input_bytes <= job.tuning().sort.passes_bytes[usize::from(C::BYTES > 0)];
+        let has_passes =
+            K::__FACTS.key_bytes <= lsd::DIGITS_AT_ONCE && choices.has_passes_or(is_small);
+        Self::of_levels::<K, C>(job, choices, len, K::__FACTS.key_bytes, has_passes)
             .filter(|plan| len < LEAN_FROM || plan.bounds.bytes() <= input_bytes / LIST_SHARE)
     }
 
     fn of_levels<K: Item, C: Columns>(
         job: &Job,
+        choices: &Choices,
         len: usize,
         levels: usize,
         has_passes: bool,
     ) -> Option<Self> {
-        let policy = job.tuning().sort.levels_for(len);
+        let policy = job.tuning().sort.levels_for(len).tuned(choices);
         let (split_policy, copies) = if C::BYTES > 0 {
             (policy.stable_split, 0)
         } else {

@@ -6,7 +6,10 @@ use super::{
     agenda::{Agenda, Piece, Segment, Sizes},
     top_shift,
 };
-use crate::{Item, Result, algorithms::segments::places::Places, device::Job, grid, kernel, warp};
+use crate::{
+    Item, Result, algorithms::segments::places::Places, device::Job, grid, kernel, tuning::Choices,
+    warp,
+};
 
 const THREADS: usize = 256;
 const MOST_BLOCKS: usize = 1024;
@@ -16,7 +19,7 @@ impl Plan {
     pub(crate) fn for_segments<K: Item, C: Columns>(job: &Job, len: usize) -> Option<Self> {
         let digits = K::__FACTS.key_bytes;
         (Self::suits::<K, C>() && digits > 0)
-            .then(|| Self::of_levels::<K, C>(job, len, digits + 1, false))?
+            .then(|| Self::of_levels::<K, C>(job, &Choices::NONE, len, digits + 1, false))?
     }
 
     /// Sorts at most `count` segments, of from one to the `longest` items. Together they have no more
