@@ -74,8 +74,8 @@ pub use half::{bf16, f16};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, Source};
 pub use lang::order::{Compare, Relation};
 pub use lang::{
-    Atomic, AtomicInteger, AtomicNumber, Combine, DeviceType, Integer, Item, Number, ToRange,
-    Unary, Value, fast, grid, num, ops, random, registers, sync, view,
+    Atomic, AtomicInteger, AtomicNumber, Combine, Constant, DeviceType, Integer, Item, Number,
+    ToRange, Unary, Value, fast, grid, num, ops, random, registers, sync, view,
 };
 pub use launch::{CpuSlices, Kernel, Launch};
 pub use memory::{Buffer, PinnedBuffer, Scalar, Slice, SliceMut};

@@ -249,15 +249,41 @@ impl Facts {
     }
 }
 
-/// A `#[constant]` parameter of a kernel. Its value is compiled in, and part of the cache key.
-#[doc(hidden)]
-#[derive(Clone, Copy)]
+/// A capture that is compiled in, as a kernel's `#[constant]` parameter is: each new value compiles
+/// a kernel of its own, in which branches on it vanish. An operator's body sees the `T`.
+///
+/// So one operator, which rustc compiles once, can serve choices that are made at run time.
+///
+/// ```
+/// use warpkit::{Constant, prelude::*};
+///
+/// let x = Device::auto()?.upload(&[3, -4])?;
+/// for (squares, norm) in [(false, 7), (true, 25)] {
+///     let squares = Constant::new(squares);
+///     let terms = x.iter().map(op!(|v: i32| if squares { v * v } else { v.abs() }));
+///     assert_eq!(terms.sum()?.get()?, norm);
+/// }
+/// # warpkit::Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Copy, Debug)]
 pub struct Constant<T>(T);
 
 impl<T: Value> Constant<T> {
-    /// Wraps `value`.
+    /// Marks `value` as one to compile in.
+    #[inline]
     pub fn new(value: T) -> Self {
         Self(value)
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __open(self) -> T {
+        self.0
+    }
+
+    #[doc(hidden)]
+    pub fn __open_twin(self, constant: Val<Self>) -> Val<T> {
+        constant.known()
     }
 }
 

@@ -105,6 +105,24 @@ impl Device {
         Ok(buffer)
     }
 
+    /// Room for `len` items, which saves [`zeros`](Self::zeros) its pass over them.
+    ///
+    /// ```
+    /// use warpkit::prelude::*;
+    ///
+    /// // SAFETY: `fill` writes every item.
+    /// let mut x = unsafe { Device::auto()?.uninit::<u8>(3) }?;
+    /// x.fill(7)?;
+    /// assert_eq!(x.to_vec()?, [7; 3]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Safety
+    /// No item is read before it has been written.
+    pub unsafe fn uninit<T: Item>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::unwritten(&Job::new(self.default_stream(), "uninit")?, len)
+    }
+
     /// `len` items in which every number is zero. See [`Buffer`] for an example.
     pub fn zeros<T: Item>(&self, len: usize) -> Result<Buffer<T>> {
         let job = Job::new(self.default_stream(), "zeros")?;

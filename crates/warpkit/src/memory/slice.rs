@@ -188,6 +188,22 @@ impl<'a, T: Number> Slice<'a, T> {
     }
 }
 
+impl<'a, T: Number> SliceMut<'a, T> {
+    /// As [`Slice::cast`], to write the items.
+    ///
+    /// ```
+    /// use warpkit::prelude::*;
+    ///
+    /// let mut x = Device::auto()?.zeros::<u16>(2)?;
+    /// x.as_mut_slice().cast::<u32>().unwrap().fill(0x2_0001)?;
+    /// assert_eq!(x.to_vec()?, [1, 2]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    pub fn cast<U: Number>(self) -> Option<SliceMut<'a, U>> {
+        Some(SliceMut::new(self.as_slice().cast::<U>()?.span.recast()))
+    }
+}
+
 impl<'a, T: Item> SliceMut<'a, T> {
     #[inline]
     pub(crate) fn new(span: SpanMut<T>) -> Self {

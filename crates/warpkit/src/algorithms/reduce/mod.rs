@@ -6,7 +6,7 @@ mod gpu;
 mod strips;
 
 use crate::{
-    Combine, Compare, Number, Result, Scalar, Unary, Value,
+    Combine, Compare, Error, Item, Number, Result, Scalar, SliceMut, Unary, Value,
     device::Job,
     iter::{DeviceIterator, Extent, Feed},
     lang::{order::as_keys, raw::select},
@@ -34,6 +34,30 @@ pub trait Reduce: DeviceIterator {
     /// ```
     fn reduce(self, op: impl Combine<Self::Item>) -> Result<Scalar<Option<Self::Item>>> {
         reduce(self, "reduce", op, unchanged())
+    }
+
+    /// Writes `finish` of what [`reduce`](Self::reduce) gives to the one item of `out`, in the same kernel.
+    ///
+    /// ```
+    /// # use warpkit::prelude::*;
+    /// let device = Device::auto()?;
+    /// let (squares, mut norms) = (device.upload(&[9.0, 16.0])?, device.zeros(2)?);
+    /// let root = op!(|total: Option<f32>| total.unwrap_or(0.0).sqrt());
+    /// squares.iter().reduce_into(ops::Add, root, norms.slice_mut(1..))?;
+    /// assert_eq!(norms.to_vec()?, [0.0, 5.0]);
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    fn reduce_into<'a, T: Item>(
+        self,
+        op: impl Combine<Self::Item>,
+        finish: impl Unary<Option<Self::Item>, Output = T>,
+        out: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        let (bound, out) = (Extent::of(&self)?.bound, out.into());
+        Error::same_length(1, out.len())?;
+        let mut job = Job::new(self.__stream(), "reduce_into")?;
+        let input = self.__feed(&mut job)?;
+        reduce_like::<Self, _, _>(&mut job, (input, bound), op, finish, out.span)
     }
 
     /// `op(init, reduction)`, or `init` if there are no items.
