@@ -185,6 +185,8 @@ impl<const STRIDED: bool> Places for Lines<STRIDED> {
 
 #[device]
 impl<const STRIDED: bool> Packed for Lines<STRIDED> {
+    const EVEN: bool = true;
+
     #[inline(always)]
     fn total(self) -> usize {
         self.grid.count * self.len()

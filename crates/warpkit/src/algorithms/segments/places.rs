@@ -77,6 +77,8 @@ pub trait Places: Argument {
 pub trait Packed: Places {
     /// Whether the segments lie end to end in the input too, from [`origin`](Self::origin) on.
     const ADJOINING: bool = false;
+    /// Whether all have one length.
+    const EVEN: bool = false;
 
     /// Whether [`overflows`](Self::overflows) can hold.
     const MAY_OVERFLOW: bool = false;

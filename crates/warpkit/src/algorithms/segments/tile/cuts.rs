@@ -4,6 +4,7 @@ use super::{RADIX_BITS, Shape};
 use crate::{
     Result, Value,
     algorithms::segments::places::Packed,
+    device,
     device::Job,
     grid, kernel,
     memory::{Span, SpanMut},
@@ -31,6 +32,9 @@ pub(super) fn enqueue(
     tiles: usize,
     shape: Shape,
 ) -> Result<Span<Cut>> {
+    if shape.cuts_itself {
+        return Ok(Span::empty(job.stream()));
+    }
     let cuts = job.span(tiles + 1)?;
     let unit = 1 << (RADIX_BITS * shape.cut_level);
     find_cuts(segments, cuts, (shape.work, shape.end_weight, unit))
@@ -59,20 +63,43 @@ fn find_cuts<P: Packed>(segments: P, cuts: SpanMut<Cut>, sizes: (usize, usize, u
         // The items alone bound the answer on both sides, which saves many steps where they are few.
         let fewest = (goal.saturating_sub(segments.total()) / end_weight).min(count);
         let segment = partition_point(fewest, count.min(goal / end_weight), is_over);
-        let start = segments.packed(segment);
-        let len = segments
-            .packed(count.min(segment + 1))
-            .saturating_sub(start);
-        let reached = goal.saturating_sub(start + segment * end_weight);
-        let earlier = reached.min(len.saturating_sub(1)) & !(unit - 1);
-        let position = start + earlier;
-        cuts.start.write(
-            index,
-            Cut {
-                segment,
-                position,
-                earlier,
-            },
-        );
+        let cut = cut_in(segments, (segment, count), goal, (end_weight, unit));
+        cuts.start.write(index, cut);
+    }
+}
+
+/// The cut before a tile of even segments, whose work fits 32 bits.
+#[device]
+pub(super) fn even_cut(segments: impl Packed, tile: usize, shape: Shape) -> Cut {
+    let (goal, count) = (tile * shape.work, segments.count());
+    let sizes = (shape.end_weight, 1 << (RADIX_BITS * shape.cut_level));
+    // SAFETY: no segment here is above the count.
+    unsafe {
+        let each = segments.packed(count.min(1)) + shape.end_weight;
+        let segment = (goal as u32 / each as u32) as usize;
+        cut_in(segments, (segment.min(count), count), goal, sizes)
+    }
+}
+
+/// The cut after `goal` work, which ends in this segment.
+///
+/// # Safety
+/// The segment is at most `count`, which is at most the number of segments.
+#[device]
+unsafe fn cut_in(
+    segments: impl Packed,
+    (segment, count): (usize, usize),
+    goal: usize,
+    (end_weight, unit): (usize, usize),
+) -> Cut {
+    let next = count.min(segment + 1);
+    // SAFETY: the caller's promise.
+    let (start, end) = unsafe { (segments.packed(segment), segments.packed(next)) };
+    let reached = goal.saturating_sub(start + segment * end_weight);
+    let earlier = reached.min(end.saturating_sub(start).saturating_sub(1)) & !(unit - 1);
+    Cut {
+        segment,
+        position: start + earlier,
+        earlier,
     }
 }

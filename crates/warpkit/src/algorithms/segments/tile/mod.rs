@@ -45,6 +45,8 @@ pub(super) struct Shape {
     /// The fewest items that make whole vectors, if tiles come by bulk copy.
     copy_unit: Option<usize>,
     prefetch_tiles: Option<usize>,
+    /// Whether each tile works out its own cuts, which saves a small call one of its two launches.
+    cuts_itself: bool,
 }
 
 #[device]
@@ -78,7 +80,9 @@ pub(super) struct Bounds {
 #[derive(Clone, Copy, Value)]
 pub(super) struct Tiles<P, A> {
     pub segments: P,
-    /// One more than there can be tiles.
+    /// How many there can be.
+    most: usize,
+    /// One more than that, unless each tile cuts itself.
     cuts: Span<Cut>,
     pub crossings: Crossings<A>,
 }
@@ -93,11 +97,13 @@ impl<P: Packed, A: Value> Tiles<P, A> {
     ) -> Result<(Self, Shape)> {
         let sizes = (F::Element::LAYOUT.size(), A::LAYOUT.size());
         let in_bulk = bounds.adjoining && is_aligned(input) && job.target() == Target::Hopper;
-        let shape = Shape::new(job, policies, bounds, sizes, (in_bulk, F::VERBATIM));
+        let mut shape = Shape::new(job, policies, bounds, sizes, (in_bulk, F::VERBATIM));
         let tiles = shape.tiles(bounds.segments, bounds.items);
         Error::within("tiles in one call", tiles, i32::MAX as usize - 1)?;
+        shape.cuts_itself = P::EVEN && tiles * shape.work <= policies.small_bytes.min(1 << 31);
         let this = Self {
             segments,
+            most: tiles,
             cuts: cuts::enqueue(job, segments, tiles, shape)?,
             crossings: Crossings::new(job, bounds.items, shape)?,
         };
@@ -107,7 +113,7 @@ impl<P: Packed, A: Value> Tiles<P, A> {
     /// Enqueues a kernel that was given these tiles.
     pub fn launch(self, kernel: Launch<impl Kernel>, shape: Shape, job: &Job) -> Result<()> {
         kernel
-            .blocks(self.cuts.len - 1)
+            .blocks(self.most)
             .threads(shape.threads)
             .resident_blocks(shape.resident_blocks)
             .starting_early()
@@ -142,6 +148,7 @@ impl Shape {
             adjoining: bounds.adjoining,
             copy_unit: copies.then(|| 16 >> (item_bytes | 16).trailing_zeros()),
             prefetch_tiles: ahead.map(|bytes| bytes / (work * item_bytes.max(1))),
+            cuts_itself: false,
         }
     }
 }

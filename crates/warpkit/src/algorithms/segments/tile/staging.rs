@@ -1,6 +1,6 @@
 //! Claiming a tile, and bringing its items and the edges of its segments into shared memory.
 
-use super::{Cut, RADIX_BITS, Shape, Tile, Tiles};
+use super::{Cut, RADIX_BITS, Shape, Tile, Tiles, cuts::even_cut};
 use crate::{
     Value,
     algorithms::segments::places::Packed,
@@ -80,7 +80,7 @@ impl<P: Packed, A: Value> Tiles<P, A> {
             // Tiles are taken in nearly the order of blocks.
             if let Some(ahead) = shape.prefetch_tiles
                 && me == shape.threads - 1
-                && grid::block_index() + ahead + 1 < self.cuts.len
+                && grid::block_index() + ahead < self.most
             {
                 let Claim { first, len, .. } = self.describe(grid::block_index() + ahead, shape);
                 let whole = (len & !15) as usize;
@@ -116,14 +116,21 @@ impl<P: Packed, A: Value> Tiles<P, A> {
 
     fn count(self, shape: Shape) -> usize {
         let tiles = shape.tiles(self.segments.count(), self.segments.total());
-        tiles.min(self.cuts.len - 1)
+        tiles.min(self.most)
     }
 
     /// # Safety
     /// There is a cut after this tile.
     unsafe fn describe(self, tile: usize, shape: Shape) -> Claim {
-        // SAFETY: the caller's promise.
-        let (from, to) = unsafe { (self.cuts.start.read(tile), self.cuts.start.read(tile + 1)) };
+        let (from, to) = if shape.cuts_itself {
+            (
+                even_cut(self.segments, tile, shape),
+                even_cut(self.segments, tile + 1, shape),
+            )
+        } else {
+            // SAFETY: the caller's promise.
+            unsafe { (self.cuts.start.read(tile), self.cuts.start.read(tile + 1)) }
+        };
         Claim {
             from,
             first: self.segments.origin() + from.position,
