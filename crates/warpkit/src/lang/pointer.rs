@@ -189,19 +189,28 @@ twins! {
     }
 }
 
-kernel_only! {
-    /// The first item of a slice that lies in memory, not in registers.
-    fn start_of[T: Element](slice: &[T]) -> Ptr<T> = |tracer| {
-        let slice = tracer.tree(slice);
-        match slice.peel() {
-            Tree::Memory(address, _) => {
-                let offset = warpkit_ir::Operand::of(address.base.ty(), address.offset.into());
-                Tree::pointer(tracer.compute(Op::Add, offset.ty(), &[address.base, offset]), T::shape())
-            }
-            _ => Tree::pointer(tracer.open(&slice.field(Name::Start)).0, T::shape()),
-        }
-    };
+/// The first item of a slice that lies in memory, not in registers.
+pub fn start_of<T: Element>(_slice: &[T]) -> Ptr<T> {
+    only_in_a_kernel()
+}
 
+// An operator's twin needs it for `align_to`, where native code has std's.
+twins! {
+    pub fn start_of[T: Element](slice: &[T]) -> Ptr<T> {
+        Val::record(|tracer| {
+            let slice = tracer.tree(slice);
+            match slice.peel() {
+                Tree::Memory(address, _) => {
+                    let offset = warpkit_ir::Operand::of(address.base.ty(), address.offset.into());
+                    Tree::pointer(tracer.compute(Op::Add, offset.ty(), &[address.base, offset]), T::shape())
+                }
+                _ => Tree::pointer(tracer.open(&slice.field(Name::Start)).0, T::shape()),
+            }
+        })
+    }
+}
+
+kernel_only! {
     /// Whether `pointer` is a multiple of 16 bytes.
     fn is_vector_aligned[T: Element](pointer: Ptr<T>) -> bool = |tracer| {
         let address = tracer.open(&tracer.tree(pointer)).0;

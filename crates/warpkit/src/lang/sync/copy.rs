@@ -272,19 +272,25 @@ pub unsafe fn slice_at<'a, T: Element>(_start: Ptr<T>, _len: usize) -> &'a mut [
     only_in_a_kernel()
 }
 
+/// The low 32 bits of an address.
+pub fn low_address<T: Element>(pointer: Ptr<T>) -> u32 {
+    pointer.native().addr() as u32
+}
+
 twins! {
+    pub fn low_address[T: Element](pointer: Ptr<T>) -> u32 {
+        Val::record(|tracer| {
+            let address = tracer.open(&tracer.tree(pointer)).0;
+            tracer.compute(Op::Cast, Ty::U32, &[address]).into()
+        })
+    }
+
     pub fn slice_at['a, T: Element](start: Ptr<T>, len: usize) -> &'a [T] {
         Val::record(|tracer| Tree::slice(tracer.tree(start), tracer.operand(len)))
     }
 }
 
 kernel_only! {
-    /// The low 32 bits of an address.
-    fn low_address[T: Element](pointer: Ptr<T>) -> u32 = |tracer| {
-        let address = tracer.open(&tracer.tree(pointer)).0;
-        tracer.compute(Op::Cast, Ty::U32, &[address]).into()
-    };
-
     /// Whether a slice lies in global memory. A constant.
     fn is_global[T: Value](items: &[T]) -> bool = |tracer| {
         let start = tracer.tree(items).field(Name::Start);
