@@ -166,6 +166,29 @@ impl<'a, T: Item> Slice<'a, T> {
         }
         Ok(items)
     }
+
+    /// As [`to_vec`](Self::to_vec), but over as many `items` that the host already has.
+    ///
+    /// ```
+    /// let (x, mut host) = (warpkit::Device::auto()?.upload(&[1u32, 2, 3])?, [0; 2]);
+    /// x.slice(1..).read_into(&mut host)?;
+    /// assert_eq!(host, [2, 3]);
+    /// assert!(x.read_into(&mut host).is_err());
+    /// # warpkit::Result::<()>::Ok(())
+    /// ```
+    pub fn read_into(&self, items: &mut [T]) -> Result<()> {
+        Error::same_length(self.len(), items.len())?;
+        let (job, start) = (Job::new(self.stream(), "read_into")?, items.as_mut_ptr());
+        // SAFETY: there is room for the items, and any bytes make an item once it is repaired. That
+        // is done after a failure too, which may come to light when the bytes have been copied.
+        unsafe {
+            let outcome = job.download(start.cast(), self.span.region());
+            if T::__FACTS.has_invalid_bits {
+                T::shape().repair(start.cast(), self.len());
+            }
+            outcome
+        }
+    }
 }
 
 impl<'a, T: Number> Slice<'a, T> {
@@ -322,6 +345,11 @@ macro_rules! views {
             /// Copies the items to the host. It waits for them, and returns the stream's first failure.
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 self.as_slice().to_vec()
+            }
+
+            /// Copies the items over as many of the host's. See [`Slice::read_into`].
+            pub fn read_into(&self, items: &mut [T]) -> Result<()> {
+                self.as_slice().read_into(items)
             }
 
             /// Copies as many `items` from the host as there are here, and waits for that.
