@@ -9,6 +9,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +33,7 @@ class Report:
     device: str
     version: str
     microseconds: dict[str, float]
+    text: str
 
 
 def run(command: list[str]) -> str:
@@ -46,14 +48,38 @@ def run(command: list[str]) -> str:
     return finished.stdout
 
 
+def parse_report(text: str, source: str) -> Report:
+    try:
+        report = json.loads(text)
+        times = {case["case"]: float(case["us"]) for case in report["cases"]}
+        return Report(report["device"], report.get("version", ""), times, text)
+    except (ValueError, KeyError, TypeError) as error:
+        raise CompareError(f"{source} is no valid report: {error!r}") from error
+
+
 def measure(command: list[str], only: str) -> Report:
     output = run([*command, "--only", only] if only else command)
+    return parse_report(output, f"the output of `{shlex.join(command)}`")
+
+
+def report_path(folder: Path, title: str) -> Path:
+    return folder.resolve() / f"{title.lower()}.json"
+
+
+def load(folder: Path, title: str) -> Report:
+    path = report_path(folder, title)
     try:
-        report = json.loads(output)
-        times = {case["case"]: float(case["us"]) for case in report["cases"]}
-        return Report(report["device"], report.get("version", ""), times)
-    except (ValueError, KeyError, TypeError) as error:
-        raise CompareError(f"`{shlex.join(command)}` printed no valid report: {error!r}") from error
+        return parse_report(path.read_text(encoding="utf-8-sig"), str(path))
+    except UnicodeError as error:
+        raise CompareError(f"{path} is not UTF-8") from error
+
+
+def draw(bench: list[str], folder: Path, peers: list[str], only: str, chart: Path) -> None:
+    """PyTorch's times include its own overheads, so it is drawn only if there is no other peer."""
+    command = [*bench, f"--from={report_path(folder, 'warpkit')}", f"--svg={chart.resolve()}"]
+    for title in [title for title in peers if title != "PyTorch"] or peers:
+        command.append(f"--peer={title}={report_path(folder, title)}")
+    run([*command, f"--only={only}"] if only else command)
 
 
 def existing_program(path: Path) -> str:
@@ -64,10 +90,10 @@ def existing_program(path: Path) -> str:
 
 def warpkit_command(binary: Path | None) -> list[str]:
     if binary is not None:
-        return [existing_program(binary), "bench", "--json"]
+        return [existing_program(binary), "bench"]
     if shutil.which("cargo") is None:
         raise CompareError("cargo is not on PATH: pass a built binary with --warpkit")
-    return ["cargo", "run", "--release", "-p", "warpkit-cli", "--", "bench", "--json"]
+    return ["cargo", "run", "--release", "-p", "warpkit-cli", "--", "bench"]
 
 
 def find_nvcc() -> Path:
@@ -168,24 +194,55 @@ def parse_arguments() -> argparse.Namespace:
         metavar="DIR",
         help="a folder with cub_peer and the others, instead of building them with nvcc",
     )
+    parser.add_argument("--svg", type=Path, metavar="FILE", help="draw the ratios as a chart")
+    saved = parser.add_mutually_exclusive_group()
+    saved.add_argument("--save", type=Path, metavar="DIR", help="keep each program's JSON report")
+    saved.add_argument(
+        "--load", type=Path, metavar="DIR", help="use what --save has kept, which needs no GPU"
+    )
     return parser.parse_args()
+
+
+def measure_all(arguments: argparse.Namespace, folder: Path) -> dict[str, Report]:
+    # Find or build everything first, so that a missing tool fails before any GPU time is spent.
+    commands = {"warpkit": [*warpkit_command(arguments.warpkit), "--json"]}
+    for peer in arguments.peers:
+        commands[PEER_TITLES[peer]] = peer_command(peer, arguments.peer_dir)
+    folder.mkdir(parents=True, exist_ok=True)
+    # Reports of two runs must never pass for those of one.
+    for title in ["warpkit", *PEER_TITLES.values()]:
+        if report_path(folder, title).exists():
+            raise CompareError(f"{folder} already has the reports of a run: name another folder")
+    reports = {}
+    for title, command in commands.items():
+        reports[title] = measure(command, arguments.only)
+        report_path(folder, title).write_text(reports[title].text, encoding="utf-8")
+    return reports
+
+
+def compare(arguments: argparse.Namespace, folder: Path) -> None:
+    peers = [PEER_TITLES[peer] for peer in arguments.peers]
+    if arguments.load:
+        reports = {title: load(folder, title) for title in ["warpkit", *peers]}
+    else:
+        reports = measure_all(arguments, folder)
+    cases = list(dict.fromkeys(case for report in reports.values() for case in report.microseconds))
+    chosen = [case for case in cases if arguments.only in case]
+    if not chosen:
+        raise CompareError(f"no case has {arguments.only!r} in its name")
+    print(comparison(reports, chosen if arguments.load else cases), flush=True)
+    if arguments.svg:
+        draw(warpkit_command(arguments.warpkit), folder, peers, arguments.only, arguments.svg)
 
 
 def main() -> None:
     arguments = parse_arguments()
-    # Find or build everything first, so that a missing tool fails before any GPU time is spent.
-    commands = {"warpkit": warpkit_command(arguments.warpkit)}
-    for peer in arguments.peers:
-        commands[PEER_TITLES[peer]] = peer_command(peer, arguments.peer_dir)
-    reports = {title: measure(command, arguments.only) for title, command in commands.items()}
-    cases = list(dict.fromkeys(case for report in reports.values() for case in report.microseconds))
-    if not any(arguments.only in case for case in cases):
-        raise CompareError(f"no case has {arguments.only!r} in its name")
-    print(comparison(reports, cases))
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(arguments, arguments.load or arguments.save or Path(scratch))
 
 
 if __name__ == "__main__":
     try:
         main()
-    except CompareError as error:
+    except (CompareError, OSError) as error:
         sys.exit(f"error: {error}")

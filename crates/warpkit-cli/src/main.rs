@@ -1,13 +1,13 @@
 //! The `warpkit` command.
 
+mod bandwidth;
 mod bench;
 mod cache;
 mod common;
-#[allow(dead_code)]
 mod interrupt;
-#[allow(dead_code)]
 mod numbers;
 mod progress;
+mod svg;
 
 use clap::{Parser, Subcommand, error::ErrorKind};
 use std::{io, process::ExitCode};
@@ -22,6 +22,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Measure a device's memory and its bus, and look for slow regions and bad bits
+    Bandwidth(bandwidth::Options),
     /// Time the algorithms on a device, and check their outputs
     Bench(bench::Options),
     /// Size a prefix cache
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
     };
     let out = &mut io::stdout().lock();
     let outcome = match arguments.command {
+        Command::Bandwidth(options) => bandwidth::run(&options, out),
         Command::Bench(options) => bench::run(&options, out),
         Command::Cache(command) => cache::run(&command, out),
     };

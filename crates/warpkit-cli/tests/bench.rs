@@ -1,41 +1,21 @@
 //! `warpkit bench`, run as a user runs it.
 
-use serde_json::Value;
+mod common;
+
+use common::{assert_refused, folder, warpkit};
+use serde_json::{Value, json};
 use std::{
-    io,
+    fs, io,
+    path::Path,
     process::{Command, Output},
 };
 
 fn bench(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_warpkit"));
-    command.arg("bench").args(arguments.split_whitespace());
-    command
+    warpkit(&format!("bench {arguments}"))
 }
 
 fn stdout_of(arguments: &str) -> String {
-    let Output {
-        status,
-        stdout,
-        stderr,
-    } = bench(arguments).output().unwrap();
-    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
-    String::from_utf8(stdout).unwrap()
-}
-
-#[track_caller]
-fn assert_refused(command: &mut Command, cause: &str) {
-    let Output {
-        status,
-        stdout,
-        stderr,
-    } = command.output().unwrap();
-    let message = String::from_utf8(stderr).unwrap();
-    assert!(!status.success() && stdout.is_empty());
-    assert!(
-        message.starts_with("error: ") && message.contains(cause),
-        "{message}"
-    );
-    assert_eq!(message.lines().count(), 1, "{message}");
+    common::stdout_of(&mut bench(arguments))
 }
 
 #[test]
@@ -97,4 +77,94 @@ fn a_closed_pipe_ends_it_quietly() {
         let Output { status, stderr, .. } = command.stdout(writer).output().unwrap();
         assert!(status.success() && stderr.is_empty());
     }
+}
+
+fn report(device: &str, cases: impl IntoIterator<Item = (String, f64)>) -> String {
+    let cases = Vec::from_iter(
+        cases
+            .into_iter()
+            .map(|(case, us)| json!({"case": case, "us": us})),
+    );
+    serde_json::to_string_pretty(&json!({"device": device, "version": "1.2", "cases": cases}))
+        .unwrap()
+}
+
+/// The texts of the chart that these arguments draw in `folder`, still escaped.
+fn chart_texts(folder: &Path, arguments: &str) -> Vec<String> {
+    common::stdout_of(bench(&format!("--svg chart.svg {arguments}")).current_dir(folder));
+    let chart = fs::read_to_string(folder.join("chart.svg")).unwrap();
+    let texts = chart
+        .lines()
+        .filter_map(|line| line.strip_suffix("</text>")?.split_once('>'));
+    texts.map(|(_, text)| text.to_owned()).collect()
+}
+
+#[test]
+fn a_chart_has_the_rates_that_were_measured() {
+    let texts = chart_texts(&folder("rates"), "--device simulator --only sum_u32_2^10");
+    assert!(
+        texts[0].ends_with("on warpkit simulator") && texts.contains(&"sum_u32_2^10".into()),
+        "{texts:?}"
+    );
+}
+
+#[test]
+fn a_chart_of_ratios_keeps_every_loss_and_escapes_names() {
+    let (folder, device) = (folder("ratios"), "<b>&\u{1}");
+    let sorts = |us: fn(u32) -> f64| (0..40).map(move |at| (format!("sort_u32_2^{at}"), us(at)));
+    let merge = |us| [("merge_u32".to_owned(), us)];
+    let cub = report(device, sorts(|at| if at == 7 { 4.0 } else { 20.0 }));
+    for (name, text) in [
+        ("ours", report(device, sorts(|_| 8.0).chain(merge(8.0)))),
+        ("cub", format!("\u{feff}{}", cub.replace('\n', "\r\n"))),
+        ("thrust", report(device, sorts(|_| 99.0).chain(merge(10.0)))),
+    ] {
+        fs::write(folder.join(name), text).unwrap();
+    }
+    let arguments = "--from ours --peer CUB=cub --peer <T>=thrust";
+    let texts = chart_texts(&folder, arguments);
+    assert_eq!(texts[0], "warpkit beside CUB on &lt;b&gt;&amp;\u{fffd}");
+    let (footnote, texts) = texts.split_last().unwrap();
+    assert_eq!(
+        texts[texts.len() - 4..],
+        ["sort", "0.50 to 2.50", "merge (&lt;T&gt;)", "1.25"]
+    );
+    assert!(footnote.ends_with("below 1.00: 1 of 41."), "{footnote}");
+
+    let texts = chart_texts(&folder, &format!("{arguments} --only 2^7"));
+    assert_eq!(texts[texts.len() - 3..][..2], ["sort_u32_2^7", "0.50"]);
+}
+
+#[test]
+fn a_bad_report_is_refused_and_leaves_the_old_chart() {
+    let folder = folder("bad_reports");
+    let case = |name: &str, us| (name.to_owned(), us);
+    let ours = report("A", [case("sum", 1.0)]);
+    fs::write(folder.join("ours"), &ours).unwrap();
+    fs::write(folder.join("chart"), "old").unwrap();
+    let draw =
+        |arguments: &str, cause| assert_refused(bench(arguments).current_dir(&folder), cause);
+    for (peer, cause) in [
+        (
+            report("B", [case("sum", 1.0)]),
+            "CUB ran on \"B\", but warpkit on \"A\"",
+        ),
+        (
+            report("A", [case("sum", 0.0)]),
+            "\"sum\" has a time of 0.0 us",
+        ),
+        (report("A", [case("sum", 1.0), case("sum", 2.0)]), "twice"),
+        (
+            report("A", [case("scan", 1.0)]),
+            "no peer has any of these cases",
+        ),
+        (ours[..40].to_owned(), "cannot read the report peer: EOF"),
+    ] {
+        fs::write(folder.join("peer"), peer).unwrap();
+        draw("--from ours --peer CUB=peer --svg chart", cause);
+    }
+    draw("--from ours --peer peer --svg chart", "NAME=FILE");
+    draw("--from ours --svg ./ours", "would overwrite the report");
+    let kept = ["chart", "ours"].map(|name| fs::read_to_string(folder.join(name)).unwrap());
+    assert_eq!(kept, ["old", &ours]);
 }

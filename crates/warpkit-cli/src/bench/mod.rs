@@ -1,23 +1,30 @@
 //! `warpkit bench`: chooses cases, runs them and reports their times.
 
 mod cases;
+mod chart;
 mod check;
 mod inputs;
 mod lengths;
 mod reference;
 mod report;
+mod saved;
 mod spreads;
 mod timer;
 
 use crate::{
     common::{Common, write_json},
     progress,
+    svg::ChartFile,
 };
 use anyhow::{Context, Result, bail, ensure};
 use cases::{Bench, CASES, COPY, Case, SWEEP, SWEEP_PREFIX};
 use report::{Report, Table};
-use std::io::Write;
-use warpkit::DeviceKind;
+use saved::{Peer, PeerFile, Times};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
+use warpkit::{Device, DeviceKind};
 
 /// The most items that the simulator gets through in seconds.
 const SIMULATOR_LIMIT: usize = 1 << 20;
@@ -29,13 +36,72 @@ pub struct Options {
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
 
+    /// Draw a chart of the rates, or with --peer of the ratios
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+
+    /// A peer's JSON report from the same run, as in CUB=cub.json. Of several, each case takes the
+    /// first that has it
+    #[arg(long, value_name = "NAME=FILE", value_parser = PeerFile::parse, requires = "svg")]
+    peer: Vec<PeerFile>,
+
+    /// Measure nothing, and draw this saved output of --json. It needs no device
+    #[arg(long, value_name = "FILE", requires = "svg", conflicts_with_all = ["device", "json"])]
+    from: Option<PathBuf>,
+
     #[command(flatten)]
     common: Common,
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let device = options.common.open()?;
-    let cases = select(options.only.as_deref().unwrap_or(""), device.kind())?;
+    let chart_file = options
+        .svg
+        .as_deref()
+        .map(|path| options.chart_file(path))
+        .transpose()?;
+    let (times, peers) = match &options.from {
+        Some(path) => {
+            let mut times = Times::load(path)?;
+            times
+                .cases
+                .retain(|time| time.case.contains(options.only()));
+            let peers = options.load_peers(&times.device)?;
+            (times, peers)
+        }
+        None => {
+            let device = options.common.open()?;
+            let peers = options.load_peers(&device.name())?;
+            (measure(device, options, out)?.into(), peers)
+        }
+    };
+    chart_file.map_or(Ok(()), |file| file.save(&chart::draw(&times, &peers)?))
+}
+
+impl Options {
+    fn only(&self) -> &str {
+        self.only.as_deref().unwrap_or("")
+    }
+
+    fn chart_file(&self, path: &Path) -> Result<ChartFile> {
+        let mut reports = self
+            .from
+            .iter()
+            .chain(self.peer.iter().map(|peer| &peer.path));
+        if let Ok(chart) = path.canonicalize()
+            && reports.any(|report| report.canonicalize().is_ok_and(|report| report == chart))
+        {
+            bail!("the chart would overwrite the report {}", path.display());
+        }
+        ChartFile::new(path)
+    }
+
+    fn load_peers(&self, device: &str) -> Result<Vec<Peer>> {
+        self.peer.iter().map(|peer| peer.load(device)).collect()
+    }
+}
+
+fn measure(device: Device, options: &Options, out: &mut impl Write) -> Result<Report> {
+    let cases = select(options.only(), device.kind())?;
     let mut report = Report::new(device.name());
     let table = (!options.common.json)
         .then(|| Table::start(out, &report, &cases))
@@ -52,7 +118,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     if options.common.json {
         write_json(out, &report)?;
     }
-    Ok(())
+    Ok(report)
 }
 
 /// The cases to run. The copy comes first, except in the simulator, where rates mean nothing.

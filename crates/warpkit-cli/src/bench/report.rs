@@ -1,6 +1,9 @@
 //! The results, as JSON and as a table.
 
-use super::cases::{COPY, Case, Measurement};
+use super::{
+    cases::{COPY, Case, Measurement},
+    saved::{Time, Times},
+};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -49,6 +52,21 @@ impl Report {
             share_of_copy: copy_rate.map(|copy_rate| gb_per_s / copy_rate),
         });
         &self.cases[self.cases.len() - 1]
+    }
+}
+
+impl From<Report> for Times {
+    fn from(report: Report) -> Self {
+        let time = |row: Row| Time {
+            case: row.case.into(),
+            us: row.us,
+            bytes: row.bytes,
+        };
+        Self {
+            device: report.device,
+            version: report.version.into(),
+            cases: report.cases.into_iter().map(time).collect(),
+        }
     }
 }
 
