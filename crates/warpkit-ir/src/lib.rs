@@ -12,6 +12,7 @@ mod operand;
 mod program;
 mod prune;
 pub mod ptx;
+mod reach;
 
 pub use builder::{Builder, SCRATCH_ALIGN, TABLE_BYTES};
 pub use evaluate::evaluate;
@@ -19,3 +20,4 @@ pub use instruction::*;
 pub use op::Op;
 pub use operand::*;
 pub use program::*;
+pub use reach::Reach;

@@ -28,6 +28,7 @@
 //! | set a memory budget, or choose an allocator | [`allocator`], [`PinnedBuffer`] |
 //! | fit the algorithms to a GPU | [`tune`] |
 //! | write a kernel | [`kernel`], [`grid`], [`block`], [`warp`] |
+//! | see what each kernel costs, and why | [`profile`], [`occupancy`] |
 
 #![debugger_visualizer(gdb_script_file = "memory/printers.py")]
 
@@ -41,7 +42,11 @@ mod error;
 
 mod tuning;
 
+pub mod occupancy;
+
 mod device;
+
+pub mod profile;
 
 mod lang;
 
@@ -231,6 +236,8 @@ mod manual {
     struct Memory;
     #[doc = include_str!("../../../docs/segments.md")]
     struct Segments;
+    #[doc = include_str!("../../../docs/profiling.md")]
+    struct Profiling;
     #[doc = include_str!("../../../docs/tuning.md")]
     struct Tuning;
 }

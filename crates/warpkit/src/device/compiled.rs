@@ -1,6 +1,6 @@
 //! A program made ready for one device.
 
-use super::{Job, cuda};
+use super::{Job, cuda, profiling::Outline};
 use crate::{Error, Result};
 use warpkit_ir::{Program, ptx};
 
@@ -10,6 +10,7 @@ const MOST_PARAMETERS: usize = 4096 / 8 - 1;
 pub(crate) struct Compiled {
     pub(super) name: &'static str,
     pub(super) code: Code,
+    pub(super) outline: Outline,
     /// What a launch passes after the arguments, in order.
     pub hidden: Vec<Hidden>,
 }
@@ -29,8 +30,13 @@ pub(super) enum Code {
 }
 
 impl Job {
-    /// Compiles `program` for this job's device.
-    pub(crate) fn compile(&self, program: &Program, hidden: Vec<Hidden>) -> Result<Compiled> {
+    /// Compiles `program` for this job's device. A profile tells kernels apart by `identity`.
+    pub(crate) fn compile(
+        &self,
+        program: &Program,
+        hidden: Vec<Hidden>,
+        identity: u64,
+    ) -> Result<Compiled> {
         Error::within(
             "numbers passed to a kernel",
             program.parameters,
@@ -49,6 +55,7 @@ impl Job {
         Ok(Compiled {
             name: program.name,
             code,
+            outline: Outline::new(program, identity),
             hidden,
         })
     }

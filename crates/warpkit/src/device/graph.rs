@@ -1,7 +1,12 @@
 //! Recording work once, to replay it many times.
 
 use super::{
-    Allocation, DeviceKind, Job, Stream, arguments::Use, cuda::GraphExec, host::HostStream, lock,
+    Allocation, DeviceKind, Job, Stream,
+    arguments::Use,
+    cuda::GraphExec,
+    host::HostStream,
+    lock,
+    profiling::{self, GpuStep},
 };
 use crate::{Error, Result};
 use std::{
@@ -31,6 +36,8 @@ pub(super) struct Recording {
     memory: BTreeMap<usize, (Arc<Allocation>, Use)>,
     /// Only on the CPU device and in the simulator.
     steps: Vec<(Vec<Use>, HostWork)>,
+    /// Only on a GPU.
+    pub gpu_steps: Vec<GpuStep>,
 }
 
 impl Recording {
@@ -151,7 +158,10 @@ impl<T> Graph<T> {
         job.admit(&self.uses)?;
         if let (Some(stream), Some(exec)) = (self.stream.cuda(), &self.exec) {
             let _printing = self.stream.0.log.get().map(|log| log.turn());
-            stream.replay(exec)?;
+            match profiling::is_on() {
+                true => job.replay_profiled(stream, exec, &self.recording.gpu_steps)?,
+                false => stream.replay(exec)?,
+            }
             return job.end_step(stream);
         }
         for (uses, work) in &self.recording.steps {

@@ -7,7 +7,8 @@ use super::{
     cuda::{CallerGraph, CudaStream, Entered},
     graph,
     host::HostStream,
-    lock,
+    lock, nvtx,
+    profiling::{self, GpuStep, KernelLaunch},
     stream::Backend,
 };
 use crate::{Error, Result, tuning::Tuning};
@@ -22,7 +23,7 @@ const MOST_BLOCKS: usize = i32::MAX as usize;
 #[doc(hidden)]
 pub struct Job {
     stream: Stream,
-    /// The algorithm, for messages of the CPU device.
+    /// The algorithm, for profiles, NVTX ranges and messages of the CPU device.
     name: &'static str,
     capture: Capture,
     pub(super) scratch: SmallVec<[Arc<Allocation>; 4]>,
@@ -36,12 +37,18 @@ enum Capture {
 }
 
 impl Job {
+    /// The name of a job that is one launch of a user's kernel.
+    pub(crate) const LAUNCH: &str = "launch";
+
     /// Inside [`Stream::capture`], all of the thread's work for that device goes to the captured stream.
     pub(crate) fn new(stream: &Stream, name: &'static str) -> Result<Self> {
         let (stream, capture) = match graph::capturing_stream(stream.kind()) {
             Some(captured) => (captured, Capture::Own),
             None => (stream.0.gate.enter().map(|()| stream.clone())?, Capture::No),
         };
+        if nvtx::is_on() {
+            nvtx::push(name);
+        }
         let mut job = Self {
             stream,
             name,
@@ -127,7 +134,21 @@ impl Job {
             Some(stream) => {
                 let _turn = log.map(|log| log.turn());
                 slots.push(stream.fault_address());
-                stream.launch(kernel, blocks, slots, self.is_captured())?;
+                if self.is_captured() || profiling::is_on() {
+                    let call = self.name;
+                    self.launch_observed(
+                        stream,
+                        &KernelLaunch {
+                            kernel,
+                            call,
+                            blocks,
+                            slots,
+                            uses,
+                        },
+                    )?;
+                } else {
+                    stream.launch(kernel, blocks, slots, false)?;
+                }
                 self.end_step(stream)
             }
             None => {
@@ -137,10 +158,22 @@ impl Job {
                     region: log.region(&self.stream),
                     writes: true,
                 }));
-                let log = log.cloned();
+                let (log, call, device) = (log.cloned(), self.name, self.stream.kind());
                 self.on_host(uses, move |host| {
                     let _turn = log.as_ref().map(|log| log.turn());
-                    host.simulate(kernel, blocks, &slots, &owned, seed)
+                    let (slots, uses) = (&slots[..], &owned[..]);
+                    let simulate = || host.simulate(kernel, blocks, slots, uses, seed);
+                    if !profiling::is_on() {
+                        return simulate();
+                    }
+                    let launch = KernelLaunch {
+                        kernel,
+                        call,
+                        blocks,
+                        slots,
+                        uses,
+                    };
+                    launch.run_simulated(device, &simulate)
                 });
                 Ok(())
             }
@@ -166,8 +199,14 @@ impl Job {
     }
 
     fn run_boxed(&self, uses: &[Use], work: Box<dyn Fn() + Send + Sync>) {
-        let name = self.name;
-        self.on_host(uses, move |_| cpu::run(name, &work));
+        let (name, may_be_profiled) = (self.name, self.is_captured() || profiling::is_on());
+        let bytes = may_be_profiled.then(|| profiling::native_bytes(uses));
+        self.on_host(uses, move |_| match bytes {
+            Some(bytes) if profiling::is_on() => {
+                profiling::run_native(name, bytes, &|| cpu::run(name, &work))
+            }
+            _ => cpu::run(name, &work),
+        });
     }
 
     pub(crate) fn zero(&self, region: Region) -> Result<()> {
@@ -176,7 +215,13 @@ impl Job {
                 region,
                 writes: true,
             }],
-            |gpu| gpu.zero(region),
+            |gpu| {
+                gpu.zero(region)?;
+                if self.is_captured() && region.bytes > 0 {
+                    self.keep_step(GpuStep::Zero(region));
+                }
+                Ok(())
+            },
             move || {
                 // SAFETY: the region is host memory that this step may write.
                 unsafe { region.native().write_bytes(0, region.bytes) };
@@ -199,7 +244,13 @@ impl Job {
         ];
         self.step(
             &uses,
-            |gpu| gpu.copy(to, from),
+            |gpu| {
+                gpu.copy(to, from)?;
+                if self.is_captured() && to.bytes > 0 {
+                    self.keep_step(GpuStep::Copy { to, from });
+                }
+                Ok(())
+            },
             move || {
                 // SAFETY: both regions are host memory of this size, and this step may write `to`.
                 unsafe { to.native().copy_from(from.native(), to.bytes) };
@@ -364,6 +415,10 @@ impl Drop for Job {
     fn drop(&mut self) {
         if !matches!(self.capture, Capture::Own) {
             self.stream.0.gate.leave();
+        }
+        // A tool joins before the first stream is made, so this has not changed since `new`.
+        if nvtx::is_on() {
+            nvtx::pop();
         }
     }
 }

@@ -4,7 +4,7 @@ use super::{Device, Stream};
 use warpkit_ir::Target;
 
 /// The simulator keeps at least this many blocks resident.
-const SIMULATED_MULTIPROCESSORS: usize = 2;
+pub(super) const SIMULATED_MULTIPROCESSORS: usize = 2;
 
 impl Stream {
     /// The instructions that its kernels may use.

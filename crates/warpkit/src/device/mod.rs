@@ -12,6 +12,8 @@ mod host;
 mod job;
 mod limits;
 pub(crate) mod log;
+pub(crate) mod nvtx;
+pub(crate) mod profiling;
 mod properties;
 mod stream;
 mod tables;

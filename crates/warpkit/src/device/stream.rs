@@ -2,7 +2,7 @@
 
 use super::{
     DeviceKind, Job, MemoryResource, Settings, cuda::CudaStream, gate::Gate, graph::Recording,
-    host::HostStream, lock, log::Log, workspace::Workspace,
+    host::HostStream, lock, log::Log, nvtx, profiling, workspace::Workspace,
 };
 use crate::{Device, Error, Result, tuning::Table};
 use std::{
@@ -91,6 +91,8 @@ impl Stream {
         resource: Resource,
         table: Option<Arc<Table>>,
     ) -> Self {
+        nvtx::attach();
+        profiling::attach();
         let cuda = match &backend {
             Backend::Cuda(stream) => Some(stream),
             Backend::Host(_) => None,

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::{
     any::TypeId,
+    hash::BuildHasher,
     sync::{PoisonError, RwLock},
 };
 
@@ -50,7 +51,7 @@ pub(super) fn compiled(
 #[cold]
 fn compile(job: &Job, kernel: &dyn Kernel, key: Key) -> Result<&'static Compiled> {
     let (program, hidden) = super::record(kernel, key.setup)?;
-    let compiled = job.compile(&program, hidden)?;
+    let compiled = job.compile(&program, hidden, FxBuildHasher.hash_one(&key))?;
     let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
     Ok(*cache
         .entry(key)

@@ -7,7 +7,7 @@ pub use native::CpuSlices;
 
 use crate::{
     Error, Result, Stream,
-    device::{Arguments, Hidden, Job},
+    device::{Arguments, Hidden, Job, nvtx},
     grid::{Dim3, Extents},
     lang::{
         Argument, Traced, conjure,
@@ -268,7 +268,11 @@ fn launch_alone(kernel: &dyn Kernel, grid: Grid, stream: Option<&Stream>) -> Res
     let stream = stream.ok_or(Error::Invalid {
         cause: "a kernel with no buffer among its arguments needs `.on(&stream)`",
     })?;
-    enqueue(&Job::new(stream, "launch")?, kernel, grid, &mut arguments)
+    let name = match nvtx::is_on() {
+        true => kernel.__describe().name,
+        false => Job::LAUNCH,
+    };
+    enqueue(&Job::new(stream, name)?, kernel, grid, &mut arguments)
 }
 
 fn enqueue(job: &Job, kernel: &dyn Kernel, grid: Grid, arguments: &mut Arguments) -> Result<()> {

@@ -30,6 +30,8 @@ pub(in crate::device) struct CallerGraph(CUgraph);
 pub(in crate::device) struct GraphExec {
     gpu: &'static Gpu,
     handle: CUgraphExec,
+    /// The launches, copies and other steps in it.
+    pub nodes: usize,
 }
 
 // SAFETY: the driver's handles may be used from any thread, and its `Graph` keeps two from using it at once.
@@ -148,11 +150,14 @@ impl CudaStream {
         // SAFETY: the handles are valid, and the pointers are to locals.
         unsafe {
             driver!(cuStreamEndCapture(self.handle, &mut graph))?;
-            let instantiated = driver!(cuGraphInstantiateWithFlags(&mut exec, graph, 0));
+            let mut nodes = 0;
+            let instantiated = driver!(cuGraphGetNodes(graph, ptr::null_mut(), &mut nodes))
+                .and_then(|()| driver!(cuGraphInstantiateWithFlags(&mut exec, graph, 0)));
             sys::cuGraphDestroy(graph);
             instantiated.map(|()| GraphExec {
                 gpu: self.gpu,
                 handle: exec,
+                nodes,
             })
         }
     }

@@ -28,37 +28,20 @@ impl Driver {
         if blocks <= PORTABLE_BLOCKS {
             return Ok(());
         }
-        // SAFETY: the symbols have the types that the driver's header gives.
-        let (Ok(set_attribute), Ok(active_clusters)) = (unsafe {
-            (
-                self.library.get::<SetAttribute>("cuFuncSetAttribute"),
-                self.library
-                    .get::<ActiveClusters>("cuOccupancyMaxActiveClusters"),
-            )
-        }) else {
+        // SAFETY: the symbol has the type that the driver's header gives, and the handle is valid.
+        if let Ok(set_attribute) = unsafe { self.library.get::<SetAttribute>("cuFuncSetAttribute") }
+        {
+            // SAFETY: as above.
+            let result = unsafe { set_attribute(function.handle, ALLOW_LARGER, 1) };
+            checked("cuFuncSetAttribute", result)?;
+        }
+        let Some(fitting) = self.resident_clusters(function, blocks)? else {
             return Error::within(
                 "blocks in a cluster, with this driver",
                 blocks,
                 PORTABLE_BLOCKS,
             );
         };
-        let config = LaunchConfig::new(function, blocks as u32, ptr::null_mut());
-        let mut fitting = 0;
-        // SAFETY: the handle is valid, and the pointers are to locals.
-        let code = unsafe {
-            checked(
-                "cuFuncSetAttribute",
-                set_attribute(function.handle, ALLOW_LARGER, 1),
-            )?;
-            active_clusters(&mut fitting, function.handle, &config)
-        };
-        if !matches!(code, 0 | INVALID_SIZE) {
-            return Err(Error::Driver {
-                call: "cuOccupancyMaxActiveClusters",
-                code,
-                cause: format!("error {code}"),
-            });
-        }
         match fitting {
             0 => Error::within(
                 "blocks in a cluster of this kernel on this GPU",
@@ -66,6 +49,31 @@ impl Driver {
                 PORTABLE_BLOCKS,
             ),
             _ => Ok(()),
+        }
+    }
+
+    /// How many of the clusters of `function`, which have `blocks`, the GPU runs at once, if this
+    /// driver can tell.
+    pub(super) fn resident_clusters(
+        &self,
+        function: &Function,
+        blocks: usize,
+    ) -> Result<Option<usize>> {
+        const CALL: &str = "cuOccupancyMaxActiveClusters";
+        // SAFETY: the symbol has the type that the driver's header gives.
+        let Ok(active_clusters) = (unsafe { self.library.get::<ActiveClusters>(CALL) }) else {
+            return Ok(None);
+        };
+        let config = LaunchConfig::new(function, blocks as u32, ptr::null_mut());
+        let mut fitting = 0;
+        // SAFETY: the handle is valid, and the pointers are to locals.
+        match unsafe { active_clusters(&mut fitting, function.handle, &config) } {
+            0 | INVALID_SIZE => Ok(Some(fitting as usize)),
+            code => Err(Error::Driver {
+                call: CALL,
+                code,
+                cause: format!("error {code}"),
+            }),
         }
     }
 }

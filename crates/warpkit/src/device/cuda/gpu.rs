@@ -4,7 +4,8 @@ use super::{
     capture::EndedLoans,
     driver::{Driver, Relaxed},
     memory::page_bytes,
-    properties::attribute,
+    properties::{attribute, name},
+    stopwatch::Stopwatch,
     timeline::FaultWords,
 };
 use crate::{
@@ -49,6 +50,8 @@ pub(in crate::device) struct Gpu {
     pub(super) logs: Mutex<HashMap<u64, usize>>,
     /// What each fault code of its kernels means.
     pub(super) faults: Mutex<HashMap<u64, Error>>,
+    /// Made for the first kernel that is profiled.
+    pub(super) stopwatch: Mutex<Option<Stopwatch>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -63,6 +66,7 @@ impl fmt::Debug for Gpu {
 }
 
 /// A loaded kernel. Its module is never unloaded.
+#[derive(Clone, Copy)]
 pub(in crate::device) struct Function {
     pub(super) handle: CUfunction,
     pub(super) threads: u32,
@@ -103,8 +107,8 @@ impl Gpu {
 
     fn open(ordinal: usize) -> Result<Self> {
         let (driver, _relaxed) = (Driver::get()?, Relaxed::new());
-        let (mut count, mut device, mut name, mut context) = (0, 0, [0u8; 256], ptr::null_mut());
-        // SAFETY: the driver is initialised, and each pointer is to a local of the size given.
+        let (mut count, mut device, mut context) = (0, 0, ptr::null_mut());
+        // SAFETY: the driver is initialised, and the pointers are to locals.
         unsafe {
             driver!(cuDeviceGetCount(&mut count))?;
             if ordinal >= count as usize {
@@ -113,16 +117,8 @@ impl Gpu {
                 });
             }
             driver!(cuDeviceGet(&mut device, ordinal as i32))?;
-            driver!(cuDeviceGetName(
-                name.as_mut_ptr().cast(),
-                name.len() as i32 - 1,
-                device
-            ))?;
         }
-        let name = CStr::from_bytes_until_nul(&name)
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+        let name = name(device)?;
         let attribute = |which| attribute(device, which);
         let capability = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
             + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
@@ -161,6 +157,7 @@ impl Gpu {
             fault_words: FaultWords::default(),
             logs: Mutex::default(),
             faults: Mutex::default(),
+            stopwatch: Mutex::default(),
         })
     }
 
