@@ -4,8 +4,10 @@ mod bandwidth;
 mod bench;
 mod cache;
 mod common;
+mod info;
 mod interrupt;
 mod numbers;
+mod profile;
 mod progress;
 mod svg;
 
@@ -22,10 +24,14 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Describe a GPU: its limits, its bandwidth, its driver, and the memory that others hold
+    Info(info::Options),
     /// Measure a device's memory and its bus, and look for slow regions and bad bits
     Bandwidth(bandwidth::Options),
     /// Time the algorithms on a device, and check their outputs
     Bench(bench::Options),
+    /// Run a program that is built on warpkit, and explain each of its kernels
+    Profile(profile::Options),
     /// Size a prefix cache
     #[command(subcommand)]
     Cache(cache::Command),
@@ -40,6 +46,11 @@ fn main() -> ExitCode {
     let outcome = match arguments.command {
         Command::Bandwidth(options) => bandwidth::run(&options, out),
         Command::Bench(options) => bench::run(&options, out),
+        Command::Info(options) => info::run(&options, out),
+        Command::Profile(options) => match profile::run(&options, out) {
+            Ok(status_of_program) => return status_of_program,
+            Err(error) => Err(error),
+        },
         Command::Cache(command) => cache::run(&command, out),
     };
     match outcome {
