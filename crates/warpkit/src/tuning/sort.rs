@@ -42,6 +42,8 @@ pub struct PassPolicy {
     pub count_blocks: usize,
     /// The rows of status words that a thread reads at once, up to 8, in a stable split too.
     pub look_back_rows: usize,
+    /// Whether blocks ask the L2 cache for coming tiles, in a stable split and in finishing too.
+    pub prefetches: bool,
 }
 
 impl Default for SortPolicy {
@@ -63,6 +65,7 @@ impl Default for SortPolicy {
             portion_tiles: usize::MAX,
             count_blocks: 528,
             look_back_rows,
+            prefetches: false,
         };
         Self {
             alone: [
@@ -81,7 +84,10 @@ impl Default for SortPolicy {
                 passes(512, 2, 8, 4),
                 passes(1024, 1, 8, 8),
                 passes(512, 2, 16, 4),
-                passes(1024, 1, 12, 1),
+                PassPolicy {
+                    prefetches: true,
+                    ..passes(1024, 1, 12, 2)
+                },
             ],
             // Up to the second, a pass has one tile for each multiprocessor.
             size_limits: [1 << 19, 132 * 8192, 1 << 23],
@@ -105,6 +111,7 @@ impl SortPolicy {
             items: 2,
             portion_tiles: 3,
             count_blocks: 3,
+            prefetches: true,
             ..policy.passes[0]
         };
         Self {

@@ -1,10 +1,10 @@
 //! The values that move with a sort's keys: none, one buffer, or several.
 
 use crate::{
-    Error, Item, Result, SliceMut, Value, device,
+    Error, Item, Result, SliceMut, Value, block, device,
     device::Job,
     iter::{Feed, Iter, Runs, Sink, Zip},
-    lang::{Argument, raw::select},
+    lang::{Argument, raw::select, sync::copy::slice_at},
     memory::SpanMut,
     tuning::Footprint,
 };
@@ -75,6 +75,12 @@ pub trait Rows: Argument {
     /// # Safety
     /// The arrays have this position.
     unsafe fn set(self, at: usize, row: Self::Row);
+
+    /// Starts to bring the first `len` positions into the L2 cache. The whole block calls it.
+    ///
+    /// # Safety
+    /// The arrays have those.
+    unsafe fn prefetch(self, _len: u32) {}
 }
 
 /// The host's side of [`Rows`].
@@ -185,6 +191,11 @@ impl<T: Item> Rows for SpanMut<T> {
         // SAFETY: the caller's promise.
         unsafe { self.start.write(at, row) }
     }
+
+    unsafe fn prefetch(self, len: u32) {
+        // SAFETY: the caller's promise.
+        block::prefetch(unsafe { slice_at(self.start, len as usize) });
+    }
 }
 
 impl<T: Item> Columns for SpanMut<T> {
@@ -229,6 +240,14 @@ impl<A: Rows, B: Rows> Rows for (A, B) {
         unsafe {
             self.0.set(at, row.0);
             self.1.set(at, row.1);
+        }
+    }
+
+    unsafe fn prefetch(self, len: u32) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.0.prefetch(len);
+            self.1.prefetch(len);
         }
     }
 }

@@ -175,7 +175,11 @@ impl Passes {
                     bases: bases.recast(),
                     next_bases,
                 };
-                let shape = (self.per_thread, self.policy.look_back_rows);
+                let shape = (
+                    self.per_thread,
+                    self.policy.look_back_rows,
+                    self.policy.prefetches,
+                );
                 let launch = radix_pass(buffers, digits, portion, Span::over(status), turns, shape);
                 launch
                     .blocks(blocks)

@@ -47,7 +47,7 @@ pub(super) fn radix_pass<K: Item, C: Rows>(
     portion: Portion,
     status: Span<Atomic<u32>>,
     turns: Span<Atomic<u32>>,
-    #[constant] (per_thread, at_once): (usize, usize),
+    #[constant] (per_thread, at_once, prefetches): (usize, usize, bool),
 ) {
     let (me, splitter, digits) = (
         block::thread_index(),
@@ -83,6 +83,7 @@ pub(super) fn radix_pass<K: Item, C: Rows>(
                 .store(word | launch, Relaxed));
             let announce = op!(|in_bin: u32| (post)(select(index == 0, POSITION, COUNT) | in_bin));
             let locate = op!(|in_bin: u32| {
+                let first_base = portion.bases.start.read(me);
                 let before = if index > 0 {
                     look_back(column, index - 1, at_once, decode)
                 } else {
@@ -91,7 +92,7 @@ pub(super) fn radix_pass<K: Item, C: Rows>(
                 (post)(POSITION | (before + in_bin));
                 // It is too far only if a graph's replay changed the keys after they were counted.
                 let last_base = to.0.len - in_bin as usize;
-                let base = last_base.min(portion.bases.start.read(me) + before as usize);
+                let base = last_base.min(first_base + before as usize);
                 if index == tiles - 1 {
                     portion.next_bases.start.write(me, base + in_bin as usize);
                 }
@@ -102,13 +103,21 @@ pub(super) fn radix_pass<K: Item, C: Rows>(
                 to,
                 len: capacity.min(portion.len - start),
             };
+            if prefetches {
+                tile.from.1.prefetch(tile.len);
+                let later = start + turns.soon() * capacity;
+                if later < portion.len {
+                    let keys = from.0.skip(portion.start + later as usize);
+                    keys.prefetch(capacity.min(portion.len - later));
+                }
+            }
             splitter.split_stably(
                 tile,
                 op!(|key: K| key_byte(key, portion.digit)),
                 announce,
                 locate,
             );
-            next = turns.next();
+            next = turns.next(index);
         }
     }
 }

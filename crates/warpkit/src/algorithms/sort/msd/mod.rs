@@ -153,9 +153,14 @@ impl Plan {
             (self.sizes, self.survey.per_thread, may_be_stable),
         );
         self.survey.launch(survey, self.bounds.tiles, job)?;
-        let at_once = job.tuning().sort.passes_for(keys.home.len).look_back_rows;
-        let split =
-            moves::split_segments(buffers, agenda, level, (self.sizes, self.copies, at_once));
+        let policy = job.tuning().sort.passes_for(keys.home.len);
+        let shape = (
+            self.sizes,
+            self.copies,
+            policy.look_back_rows,
+            policy.prefetches,
+        );
+        let split = moves::split_segments(buffers, agenda, level, shape);
         self.split.launch(split, self.bounds.tiles, job)
     }
 
@@ -165,7 +170,8 @@ impl Plan {
         buffers: Buffers<Pairs<K, C>>,
         agenda: Agenda,
     ) -> Result<()> {
-        let finish = moves::finish_pieces(buffers, agenda, self.sizes);
+        let policy = job.tuning().sort.passes_for(buffers.home.0.len);
+        let finish = moves::finish_pieces(buffers, agenda, (self.sizes, policy.prefetches));
         self.finish.launch(finish, self.bounds.pieces, job)
     }
 

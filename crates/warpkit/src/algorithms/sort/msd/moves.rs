@@ -21,7 +21,7 @@ pub(super) fn split_segments<K: Item, C: Rows>(
     buffers: Buffers<Pairs<K, C>>,
     agenda: Agenda,
     level: u32,
-    #[constant] (sizes, copies, at_once): (Sizes, usize, usize),
+    #[constant] (sizes, copies, at_once, prefetches): (Sizes, usize, usize, bool),
 ) {
     let has_values = const { size_of::<C::Row>() > 0 };
     // SAFETY: the tiles are those of this level, and lie within their segments.
@@ -39,14 +39,45 @@ pub(super) fn split_segments<K: Item, C: Rows>(
         );
         let mut tile = turns.first();
         while tile < tiles {
-            let asked = if has_values { 0 } else { turns.ask() };
             let segment = agenda.listing(level, agenda.owner(level, tile)).read(0);
+            // Tiles that look back would wait for one that is asked for early.
+            let asks_late = is_stable::<K, C>(segment);
+            let asked = if asks_late { 0 } else { turns.ask(tile) };
+            if prefetches & has_values {
+                let later = (tile + turns.soon()).min(tiles - 1);
+                let coming = agenda.listing(level, agenda.owner(level, later)).read(0);
+                if segment.splits {
+                    let ((_, values), len) = source(buffers, segment, tile, sizes);
+                    values.prefetch(len);
+                }
+                if coming.splits {
+                    let ((keys, _), len) = source(buffers, coming, later, sizes);
+                    keys.prefetch(len);
+                }
+            }
             if segment.splits {
                 split_tile(splitter, buffers, agenda, segment, tile, (sizes, at_once));
             }
-            tile = turns.receive(if has_values { turns.ask() } else { asked });
+            tile = turns.receive(if asks_late { turns.ask(tile) } else { asked });
         }
     }
+}
+
+/// Whether the order of equal keys can be seen.
+#[device]
+fn is_stable<K: Item, C: Rows>(segment: Segment) -> bool {
+    (const { size_of::<C::Row>() > 0 }) | (const { K::__FACTS.has_float } & segment.has_twins)
+}
+
+/// Where a tile of `segment` lies, and its length.
+#[device]
+fn source<P: Rows>(buffers: Buffers<P>, segment: Segment, tile: u32, sizes: Sizes) -> (P, u32) {
+    let start = (tile - segment.first_tile) * sizes.tile;
+    let items = buffers.pick(segment.in_spare);
+    (
+        items.skip((segment.start + start) as usize),
+        sizes.tile.min(segment.len - start),
+    )
 }
 
 /// # Safety
@@ -61,13 +92,9 @@ unsafe fn split_tile<K: Item, C: Rows>(
     (sizes, at_once): (Sizes, usize),
 ) {
     let (me, index) = (block::thread_index(), tile - segment.first_tile);
-    let items = Move {
-        from: buffers
-            .pick(segment.in_spare)
-            .skip((segment.start + index * sizes.tile) as usize),
-        to: buffers.pick(!segment.in_spare).skip(segment.start as usize),
-        len: sizes.tile.min(segment.len - index * sizes.tile),
-    };
+    let (from, len) = source(buffers, segment, tile, sizes);
+    let to = buffers.pick(!segment.in_spare).skip(segment.start as usize);
+    let items = Move { from, to, len };
     let bin_of = op!(|key: K| digit(key, segment.shift as u32));
     // A position is too far only if a graph's replay changed the keys after they were counted.
     let fitted =
@@ -76,8 +103,7 @@ unsafe fn split_tile<K: Item, C: Rows>(
 
     // SAFETY: the caller's promise, and the segment has a row for each tile.
     unsafe {
-        if const { size_of::<C::Row>() > 0 } | (const { K::__FACTS.has_float } & segment.has_twins)
-        {
+        if is_stable::<K, C>(segment) {
             // A tile's row is for the tile before it to post in. The first has the bins' starts.
             let (column, is_last) = (first_row.add(me), index + 1 == segment.tiles(sizes));
             let post = op!(|word: u32| if !is_last {
@@ -110,7 +136,7 @@ unsafe fn split_tile<K: Item, C: Rows>(
 pub(super) fn finish_pieces<K: Item, C: Rows>(
     buffers: Buffers<Pairs<K, C>>,
     agenda: Agenda,
-    #[constant] sizes: Sizes,
+    #[constant] (sizes, prefetches): (Sizes, bool),
 ) {
     let local = LocalSort::new(sizes.piece as usize / block::thread_count());
     let mut index = grid::block_index() as u32;
@@ -118,10 +144,16 @@ pub(super) fn finish_pieces<K: Item, C: Rows>(
     while index < agenda.piece_count() {
         // SAFETY: the agenda has the counter for this. A block with no first piece never asks.
         let turns = unsafe { Turns::new(agenda.turn_counter(), agenda.piece_count(), false) };
-        let asked = turns.ask();
+        let asked = turns.ask(index);
         // SAFETY: a piece has items, which lie within both buffers and fit a block.
         unsafe {
             let piece = agenda.piece(index).read(0);
+            if prefetches {
+                let later = (index + turns.soon()).min(agenda.piece_count() - 1);
+                let coming = agenda.piece(later).read(0);
+                let items = buffers.pick(coming.in_spare).skip(coming.start as usize);
+                items.prefetch(coming.len as u32);
+            }
             let (from, to) = (buffers.pick(piece.in_spare), buffers.home);
             local.sort(
                 from.skip(piece.start as usize),
