@@ -71,7 +71,7 @@ fn structure(
                 Self { #(#members: #rt::Traced::__dummy()),* }
             }
             fn __tree(&self) -> #rt::Tree {
-                #rt::Tree::group([#(#rt::Part::of(self, #names, &self.#members)),*])
+                #rt::Tree::group([#(#rt::Part::of(self as *const Self as _, #names, &self.#members)),*])
             }
             #[inline]
             fn __pass(&self, __out: &mut #rt::Arguments) {

@@ -122,7 +122,14 @@ pub fn field_name(member: &Member) -> TokenStream {
 /// The twin of `of.member`.
 pub fn field(of: &TokenStream, member: &Member) -> TokenStream {
     let name = field_name(member);
-    quote_spanned!(member.span()=> #of.field(#name, |it| &it.#member))
+    let typed = witness(quote_spanned!(member.span()=> |it| &it.#member));
+    quote_spanned!(member.span()=> #of.field(#name, #typed))
+}
+
+/// Passes a closure that only makes rustc name a type. In a dead branch it gets no code, where such
+/// closures would otherwise be a third of the functions that a kernel compiles to.
+pub fn witness(closure: TokenStream) -> TokenStream {
+    quote!(if false { ::core::option::Option::Some(#closure) } else { ::core::option::Option::None })
 }
 
 /// Nests `items` as `(a, (b, ()))`, so that any number of them is one type that the tracer knows.

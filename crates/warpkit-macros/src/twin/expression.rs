@@ -2,7 +2,7 @@
 
 use super::{Twin, place::is_sub_slice, unsupported};
 use crate::{
-    names::{capitalised, field_name, member_twin, twin_path},
+    names::{capitalised, field_name, member_twin, twin_path, witness},
     native::Native,
 };
 use proc_macro2::TokenStream;
@@ -37,7 +37,8 @@ fn native(expression: &Expr) -> Expr {
 
 /// Lets `&[T; N]` become `&[T]` where rustc expects that, as it does in the closure.
 fn coerced(reference: TokenStream) -> TokenStream {
-    quote!(#reference.coerce(|__it| __it))
+    let typed = witness(quote!(|__it| __it));
+    quote!(#reference.coerce(#typed))
 }
 
 impl Twin {

@@ -3,7 +3,7 @@
 //! As in Rust, a pattern looks at a place, and only a binding copies from it.
 
 use super::{Twin, unsupported};
-use crate::names::{capitalised, field_name, val};
+use crate::names::{capitalised, field_name, val, witness};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{punctuated::Punctuated, spanned::Spanned, *};
@@ -133,7 +133,7 @@ fn part<'a>(
         Pat::Ident(it) => it.mutability.is_some() || it.by_ref.is_some(),
         _ => matches!(pattern, Pat::Reference(_)),
     };
-    let typed = quote!(|__it| match __it { #native => __part, _ => loop {} });
+    let typed = witness(quote!(|__it| match __it { #native => __part, _ => loop {} }));
     let place =
         quote_spanned!(pattern.span()=> #whole.part(__rt::Which::#which, #explicit, #typed));
     (pattern, place)

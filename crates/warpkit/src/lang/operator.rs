@@ -227,7 +227,7 @@ macro_rules! arities {
 
         impl<G: Fn($(Val<$T>),*) -> Val<R>, R, $($T),*> Spread<($($T,)*), R> for G {
             fn spread(self, _all: Val<($($T,)*)>) -> Val<R> {
-                self($(_all.field(Name::Position($at), |it| &it.$at)),*)
+                self($(_all.field(Name::Position($at), None)),*)
             }
         }
     )*};

@@ -23,7 +23,7 @@ macro_rules! tuples {
                 ($($T::__dummy(),)*)
             }
             fn __tree(&self) -> Tree {
-                Tree::group([$(Part::of(self, Name::Position($at), &self.$at)),*])
+                Tree::group([$(Part::of(self as *const Self as _, Name::Position($at), &self.$at)),*])
             }
             #[inline]
             fn __pass(&self, _out: &mut Arguments) {
@@ -90,7 +90,7 @@ macro_rules! traced {
 traced! {
     [T: Traced, const N: usize] [T; N] {
         dummy: if const { N <= 64 || mem::needs_drop::<T>() } { std::array::from_fn(|_| T::__dummy()) } else { long_dummy() },
-        tree: |it| Tree::group((0..).zip(it).map(|(at, item)| Part::of(it, Name::Position(at), item))),
+        tree: |it| Tree::group((0..).zip(it).map(|(at, item)| Part::of(it as *const Self as _, Name::Position(at), item))),
         pass: |out| it.iter().for_each(|item| item.__pass(out)),
     }
     [T: Traced] Option<T> {
@@ -106,7 +106,7 @@ traced! {
     }
     [T: Traced] Reverse<T> {
         dummy: Reverse(T::__dummy()),
-        tree: |it| Tree::group([Part::of(it, Name::Position(0), &it.0).reversed()]),
+        tree: |it| Tree::group([Part::of(it as *const Self as _, Name::Position(0), &it.0).reversed()]),
         pass: |out| it.0.__pass(out),
     }
     [T: ?Sized] PhantomData<T> {

@@ -128,8 +128,8 @@ unsafe impl<T: Element, const WRITES: bool> Traced for Span<T, WRITES> {
 
     fn __tree(&self) -> Tree {
         Tree::group([
-            Part::of(self, Name::Field("start"), &self.start),
-            Part::of(self, Name::Field("len"), &self.len),
+            Part::of(self as *const Self as _, Name::Field("start"), &self.start),
+            Part::of(self as *const Self as _, Name::Field("len"), &self.len),
         ])
     }
 

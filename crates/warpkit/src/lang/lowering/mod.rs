@@ -97,7 +97,7 @@ fn narrow(number: Val<Wide>, signed: Val<bool>, to: Ty) -> Val<()> {
     let result = match to {
         Ty::F64 => wide::to_f64::device_twin(number, signed).erase(),
         _ if to.is_float() => wide::to_f32::device_twin(number, signed).erase(),
-        _ => number.field(Name::Field("low"), |it| &it.low).erase(),
+        _ => number.field(Name::Field("low"), Some(|it| &it.low)).erase(),
     };
     apply(Op::Cast, to, &[result])
 }

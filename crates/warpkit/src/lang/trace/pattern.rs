@@ -16,7 +16,7 @@ impl<T> Val<T> {
     /// The place of a part, or a reference to it if `self` is a reference: Rust's default binding
     /// mode. `explicit` says that the part's pattern begins with `mut`, `ref` or `&`.
     #[track_caller]
-    pub fn part<U: Traced>(self, which: Which, explicit: bool, _: fn(T) -> U) -> Val<U> {
+    pub fn part<U: Traced>(self, which: Which, explicit: bool, _: Option<fn(T) -> U>) -> Val<U> {
         part(self.erase(), which, explicit, dummy_tree::<U>).retype()
     }
 

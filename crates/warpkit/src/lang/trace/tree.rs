@@ -66,9 +66,9 @@ pub struct Shape {
 }
 
 impl Part {
-    /// The field `part` of `whole`.
-    pub fn of<W, P: crate::lang::Traced>(whole: &W, name: Name, part: &P) -> Self {
-        let offset = (&raw const *part).addr() - (&raw const *whole).addr();
+    /// The field `part` of what lies at `whole`, whose type would multiply the copies of this.
+    pub fn of<P: crate::lang::Traced>(whole: *const (), name: Name, part: &P) -> Self {
+        let offset = (&raw const *part).addr() - whole.addr();
         Self::at(offset, size_of::<P>(), name, part.__tree())
     }
 

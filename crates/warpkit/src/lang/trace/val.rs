@@ -86,7 +86,7 @@ impl<T: ?Sized> Val<T> {
     }
 
     #[track_caller]
-    pub fn field<U>(self, name: Name, _: fn(&T) -> &U) -> Val<U> {
+    pub fn field<U>(self, name: Name, _: Option<fn(&T) -> &U>) -> Val<U> {
         self.erase().step(Step::Field(name)).retype()
     }
 
@@ -153,7 +153,7 @@ impl<T, const N: usize> Coerces<&[T]> for &[T; N] {
 }
 
 impl<T> Val<T> {
-    pub fn coerce<U>(self, _: fn(T) -> U) -> Val<U>
+    pub fn coerce<U>(self, _: Option<fn(T) -> U>) -> Val<U>
     where
         T: Coerces<U>,
     {
@@ -278,8 +278,11 @@ impl<T> Val<Option<T>> {
 
 impl<A, B> Val<(A, B)> {
     pub fn split(self) -> (Val<A>, Val<B>) {
-        let part = |at| self.erase().step(Step::Field(Name::Position(at)));
-        (part(0).retype(), part(1).retype())
+        let whole = self.erase();
+        (
+            whole.step(Step::Field(Name::Position(0))).retype(),
+            whole.step(Step::Field(Name::Position(1))).retype(),
+        )
     }
 }
 

@@ -60,5 +60,5 @@ fn item<T: Element, const D: usize>(view: Val<()>, at: Val<[usize; D]>) -> Val<T
 
 #[track_caller]
 fn item_mut<T: Element, const D: usize>(view: Val<()>, at: Val<[usize; D]>) -> Val<T> {
-    item(view.field(Name::Field("view"), |it| it), at)
+    item(view.field(Name::Field("view"), Some(|it| it)), at)
 }
