@@ -27,6 +27,7 @@
 //! | overlap or replay work | [`Stream`], [`Graph`] |
 //! | set a memory budget, or choose an allocator | [`allocator`], [`PinnedBuffer`] |
 //! | fit the algorithms to a GPU | [`tune`] |
+//! | work on cudarc's slices and streams | [`interop`] |
 //! | write a kernel | [`kernel`], [`grid`], [`block`], [`warp`] |
 //! | see what each kernel costs, and why | [`profile`], [`occupancy`] |
 
@@ -71,6 +72,9 @@ pub mod iter;
 mod tile;
 
 pub mod algorithms;
+
+#[cfg(feature = "cudarc")]
+pub mod interop;
 
 pub use algorithms::segments::Segments;
 pub use device::{Device, DeviceKind, Graph, Properties, Stream};

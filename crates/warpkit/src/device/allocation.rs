@@ -32,6 +32,9 @@ enum Origin {
     Default,
     Chosen(Arc<dyn MemoryResource>),
     Pinned(Arc<PinnedCache>),
+    /// Another library, which frees it whoever shares the allocation.
+    #[cfg_attr(not(feature = "cudarc"), expect(dead_code))]
+    Borrowed,
 }
 
 impl Drop for Allocation {
@@ -42,7 +45,7 @@ impl Drop for Allocation {
             block.users = mem::take(users.get_mut().unwrap_or_else(PoisonError::into_inner));
         }
         match &mut self.origin {
-            Origin::Default => drop(block),
+            Origin::Default | Origin::Borrowed => drop(block),
             Origin::Chosen(resource) => resource.deallocate(block),
             Origin::Pinned(cache) => cache.retire(block),
         }
@@ -96,6 +99,12 @@ impl Allocation {
         let allocation = Self::over(block, bytes, origin);
         allocation.region(from.stream()).mark_written();
         allocation
+    }
+
+    #[cfg(feature = "cudarc")]
+    pub(super) fn borrowed(block: Block) -> Arc<Self> {
+        let bytes = block.bytes();
+        Self::over(block, bytes, Origin::Borrowed)
     }
 
     #[inline]
@@ -218,6 +227,11 @@ impl Region {
     pub(super) fn is_pinned(&self) -> bool {
         self.owner()
             .is_some_and(|it| matches!(it.origin, Origin::Pinned(_)))
+    }
+
+    pub(super) fn is_borrowed(&self) -> bool {
+        self.owner()
+            .is_some_and(|it| matches!(it.origin, Origin::Borrowed))
     }
 
     /// A share in its allocation.

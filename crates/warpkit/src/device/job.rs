@@ -335,6 +335,15 @@ impl Job {
         Ok(())
     }
 
+    /// An error inside [`Stream::capture`].
+    pub(super) fn refuse_borrowed(&self) -> Result<()> {
+        if matches!(self.capture, Capture::Own) {
+            let cause = "a graph of warpkit's could outlive cudarc's memory: capture with cudarc";
+            return Err(Error::Invalid { cause });
+        }
+        Ok(())
+    }
+
     fn step(
         &self,
         uses: &[Use],
@@ -399,6 +408,9 @@ impl Job {
             .try_for_each(|it| self.check_device(it.region))?;
         match (&self.capture, self.stream.cuda()) {
             (Capture::Own, _) => {
+                if uses.iter().any(|it| it.region.is_borrowed()) {
+                    self.refuse_borrowed()?;
+                }
                 lock(&self.stream.0.recording)
                     .iter_mut()
                     .for_each(|it| it.keep(uses));

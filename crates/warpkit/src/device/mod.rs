@@ -3,6 +3,8 @@
 mod allocation;
 mod allocator;
 mod arguments;
+#[cfg(feature = "cudarc")]
+mod borrowed;
 mod compiled;
 pub(crate) mod cpu;
 mod cuda;
@@ -26,6 +28,8 @@ pub use allocator::{
     Statistics,
 };
 pub use arguments::Arguments;
+#[cfg(feature = "cudarc")]
+pub(crate) use borrowed::Loan;
 pub(crate) use compiled::{Compiled, Hidden};
 pub use graph::Graph;
 pub use job::Job;

@@ -50,6 +50,9 @@ pub(super) struct Queue {
     pub bytes_allocated: AtomicUsize,
     /// Present once a kernel that prints has been launched.
     pub log: OnceLock<Arc<Log>>,
+    /// What owns the handle, if it is cudarc's. As the last field, it is dropped last.
+    #[cfg(feature = "cudarc")]
+    pub cudarc: OnceLock<Arc<cudarc::driver::CudaStream>>,
 }
 
 type Resource = Option<Arc<dyn MemoryResource>>;
@@ -111,6 +114,8 @@ impl Stream {
             workspace,
             bytes_allocated,
             log,
+            #[cfg(feature = "cudarc")]
+            cudarc: OnceLock::new(),
         }))
     }
 

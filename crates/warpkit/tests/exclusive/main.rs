@@ -8,6 +8,8 @@ mod slow;
 
 mod callers_graphs;
 mod callers_streams;
+#[cfg(feature = "cudarc")]
+mod cudarcs_memory;
 mod driver;
 mod huge;
 mod pool;

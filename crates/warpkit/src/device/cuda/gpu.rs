@@ -44,7 +44,7 @@ pub(in crate::device) struct Gpu {
     pub(super) driver_allocations: AtomicUsize,
     pub(super) driver: &'static Driver,
     pub(super) device: CUdevice,
-    pub(super) context: CUcontext,
+    pub context: CUcontext,
     pub(super) fault_words: FaultWords,
     /// The address of the log that goes with a fault word, by that of the word.
     pub(super) logs: Mutex<HashMap<u64, usize>>,

@@ -23,6 +23,8 @@ mod timeline;
 mod users;
 
 pub(super) use capture::{CallerGraph, GraphExec};
+#[cfg(feature = "cudarc")]
+pub(super) use driver::checked;
 pub(super) use gpu::{Entered, Function, Gpu};
 pub(super) use memory::{DeviceMemory, DevicePages, PinnedMemory};
 pub(super) use memory_pool::MemoryPool;
