@@ -43,8 +43,8 @@ fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 /// The manual's snippets, as doc tests.
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../../../docs/serving.md")]
+    #[doc = include_str!("../docs/serving.md")]
     struct Serving;
-    #[doc = include_str!("../../../docs/prefix-cache.md")]
+    #[doc = include_str!("../docs/prefix-cache.md")]
     struct PrefixCache;
 }

@@ -222,26 +222,29 @@ pub mod __testing {
 /// The manual's snippets, as doc tests.
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../../../README.md")]
+    #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
     struct Readme;
-    #[doc = include_str!("../../../docs/language.md")]
+    #[doc = include_str!("../docs/language.md")]
     struct Language;
-    #[doc = include_str!("../../../docs/debugging.md")]
+    #[doc = include_str!("../docs/debugging.md")]
     struct Debugging;
-    #[doc = include_str!("../../../docs/kernels.md")]
+    #[doc = include_str!("../docs/kernels.md")]
     struct Kernels;
-    #[doc = include_str!("../../../docs/synchronization.md")]
+    #[doc = include_str!("../docs/synchronization.md")]
     struct Synchronization;
-    #[doc = include_str!("../../../docs/simulator.md")]
+    #[doc = include_str!("../docs/simulator.md")]
     struct Simulator;
-    #[doc = include_str!("../../../docs/maths.md")]
+    #[doc = include_str!("../docs/maths.md")]
     struct Maths;
-    #[doc = include_str!("../../../docs/memory.md")]
+    #[doc = include_str!("../docs/memory.md")]
     struct Memory;
-    #[doc = include_str!("../../../docs/segments.md")]
+    #[doc = include_str!("../docs/segments.md")]
     struct Segments;
-    #[doc = include_str!("../../../docs/profiling.md")]
+    #[doc = include_str!("../docs/profiling.md")]
     struct Profiling;
-    #[doc = include_str!("../../../docs/tuning.md")]
+    #[cfg(feature = "cudarc")]
+    #[doc = include_str!("../docs/cudarc.md")]
+    struct Cudarc;
+    #[doc = include_str!("../docs/tuning.md")]
     struct Tuning;
 }

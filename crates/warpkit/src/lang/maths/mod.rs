@@ -23,8 +23,3 @@ pub use hyperbolic::{acosh, asinh, atanh, cosh, sinh, tanh};
 pub use logarithm::{ln, ln_1p, log2, log10};
 pub use power::{cbrt, hypot, powf, powi};
 pub use trigonometric::{cos, sin, sin_cos, tan};
-
-/// The manual's snippets, as doc tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../../../docs/maths.md")]
-struct Manual;
