@@ -17,6 +17,8 @@ pub struct Builder {
     tables: Vec<Range<usize>>,
     /// The terms of each register that holds a sum of integers.
     sums: HashMap<u32, [Operand; 2]>,
+    /// The `I32` that each of these `I64` registers was cast from.
+    widened: HashMap<u32, Operand>,
     ceilings: Ceilings,
 }
 
@@ -62,6 +64,7 @@ impl Builder {
             current: Some(0),
             scratch: None,
             sums: HashMap::new(),
+            widened: HashMap::new(),
             ceilings: Ceilings::default(),
             tables: Vec::new(),
         }
@@ -166,7 +169,15 @@ impl Builder {
             // `produce` gives the next register.
             self.sums.insert(self.program.registers as u32, [a, b]);
         }
+        if let (Op::Cast, Ty::I32, Ty::I64) = (op, inputs[0].ty(), ty) {
+            self.widened
+                .insert(self.program.registers as u32, inputs[0]);
+        }
         let (op, inputs) = match (op, inputs) {
+            // The driver finds only the unsigned form by itself, and would take three products for this.
+            (Op::Mul, &[a, b]) if let (Some(a), Some(b)) = (self.narrow(a), self.narrow(b)) => {
+                (Op::MulWide, [a, b][..].into())
+            }
             // The driver would call its 64-bit division routine for these.
             (Op::Div | Op::Rem, &[value, Operand::Constant(Ty::U32 | Ty::U64, by)])
                 if by.is_power_of_two() =>
@@ -183,6 +194,17 @@ impl Builder {
             _ => (op, inputs.into()),
         };
         self.produce(ty, line, |out| Instruction::Compute { out, op, inputs })
+    }
+
+    /// An `I64` as an `I32`, if it is known to be one.
+    fn narrow(&self, value: Operand) -> Option<Operand> {
+        match value {
+            Operand::Register(register) => self.widened.get(&register.index).copied(),
+            Operand::Constant(Ty::I64, bits) if i32::try_from(bits as i64).is_ok() => {
+                Some(Operand::of(Ty::I32, bits))
+            }
+            Operand::Constant(..) => None,
+        }
     }
 
     /// An address `items` of `size` bytes after `start`, with any constant terms added last.

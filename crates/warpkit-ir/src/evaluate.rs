@@ -66,6 +66,7 @@ fn integer(op: Op, ty: Ty, a: u64, b: u64) -> u64 {
         Op::Mul => a.wrapping_mul(b),
         Op::MulHigh if signed => ((i128::from(x) * i128::from(y)) >> ty.bits()) as u64,
         Op::MulHigh => ((u128::from(a) * u128::from(b)) >> ty.bits()) as u64,
+        Op::MulWide => x.wrapping_mul(y) as u64,
         Op::Div if signed => x.checked_div(y).unwrap_or(0) as u64,
         Op::Div => a.checked_div(b).unwrap_or(0),
         Op::Rem if signed => x.checked_rem(y).unwrap_or(0) as u64,

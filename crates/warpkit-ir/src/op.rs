@@ -39,6 +39,8 @@ pub enum Op {
     Mul,
     /// The upper half of the product of two integers of 32 or 64 bits.
     MulHigh,
+    /// The `I64` product of two `I32`s.
+    MulWide,
     /// For integers, the divisor is not zero and the quotient fits.
     Div,
     /// Integers only, and as for `Div`.

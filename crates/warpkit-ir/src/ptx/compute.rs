@@ -123,6 +123,7 @@ impl Printer<'_> {
             }
             Op::Abs => "abs",
             Op::MulHigh => "mul.hi",
+            Op::MulWide => "mul.wide",
             Op::Div => "div",
             Op::Rem => "rem",
             Op::Shr => "shr",

@@ -68,6 +68,7 @@ impl RowFunction {
             Op::Move | Op::Bitcast => case!(Move, U64, Ty::U64),
             Op::Select => case!(Select, U64, Ty::U64),
             Op::Concat => case!(Concat, U32, Ty::U64),
+            Op::MulWide => case!(MulWide, I32, Ty::I64),
             Op::BytePermute => case!(BytePermute, U32, Ty::U32),
             Op::Cast => cast(from, to),
             _ if from.is_float() => float(op, from),

@@ -86,6 +86,7 @@ fn integers() {
     }
     check(MulHigh, &[U32, U32], U32);
     check(MulHigh, &[U64, U64], U64);
+    check(MulWide, &[I32, I32], I64);
     check(Concat, &[U32, U32], U64);
 }
 
