@@ -8,6 +8,7 @@ mod info;
 mod interrupt;
 mod numbers;
 mod profile;
+mod pi;
 mod progress;
 mod svg;
 
@@ -35,6 +36,9 @@ enum Command {
     /// Size a prefix cache
     #[command(subcommand)]
     Cache(cache::Command),
+    /// Compute pi
+    #[command(subcommand)]
+    Pi(pi::Command),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +56,7 @@ fn main() -> ExitCode {
             Err(error) => Err(error),
         },
         Command::Cache(command) => cache::run(&command, out),
+        Command::Pi(command) => pi::run(&command, out),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {

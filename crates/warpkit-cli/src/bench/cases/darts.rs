@@ -1,7 +1,10 @@
 //! Random numbers: points of the unit square, counted if they lie inside the quarter circle.
 
 use super::{Bench, Measurement};
-use crate::bench::check;
+use crate::{
+    bench::check,
+    pi::darts::{DARTS_EACH, hits},
+};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use std::f64::consts::FRAC_PI_4;
@@ -10,22 +13,7 @@ use warpkit::{
     random::{Rng, philox4x32},
 };
 
-/// The blocks of one generator share most of Philox's first two rounds.
-const DARTS_EACH: usize = 16;
-
-#[device]
-#[inline]
-fn hits(mut rng: Rng) -> u32 {
-    let mut hits = 0;
-    #[unroll]
-    for _ in 0..DARTS_EACH {
-        let (x, y) = (rng.uniform::<f32>(), rng.uniform::<f32>());
-        hits += u32::from(x.mul_add(x, y * y) < 1.0);
-    }
-    hits
-}
-
-/// The same, straight from Philox's blocks.
+/// A generator's hits, straight from Philox's blocks.
 fn expected_hits(seed: u64, stream: u32) -> u32 {
     let key = [seed as u32, (seed >> 32) as u32];
     let blocks = (0..DARTS_EACH as u32 / 2).map(|block| philox4x32([block, 0, stream, 0], key));
@@ -38,7 +26,8 @@ fn expected_hits(seed: u64, stream: u32) -> u32 {
 pub fn quarter_circle(bench: &mut Bench, len: usize) -> Result<Measurement> {
     let (seed, streams) = (bench.inputs.random::<u64>(1)?, len.div_ceil(DARTS_EACH));
     let generators = bench.device.random(seed.device.to_vec()?[0], streams);
-    let (time, total) = bench.timer.median(|| generators.map(op!(hits)).sum())?;
+    let throw = op!(|rng: Rng| hits(rng, DARTS_EACH as u32));
+    let (time, total) = bench.timer.median(|| generators.map(throw).sum())?;
 
     let (total, seed) = (total.get()?, seed.host[0]);
     let expected = (0..streams as u32)
