@@ -219,3 +219,27 @@ fn equal_tables_are_stored_once_and_the_bank_has_an_end() {
     assert_eq!(place(&vec![3; TABLE_BYTES - 11], 1), None);
     assert_eq!(place(&vec![3; TABLE_BYTES - 12], 1), Some(12));
 }
+
+#[test]
+fn only_a_product_of_two_widened_i32s_is_a_wide_one() {
+    let (mut builder, line) = (
+        Builder::new("products", Target::Portable, 1),
+        Location::caller(),
+    );
+    let to = builder.parameter(Ty::U64, line);
+    let [signed, unsigned] = [Ty::I32, Ty::U32].map(|ty| {
+        let narrow = builder.parameter(ty, line);
+        builder.compute(Op::Cast, Ty::I64, &[narrow], line)
+    });
+    let [fits, too_large] = [-1i64 << 31, 3 << 30].map(|it| Operand::of(Ty::I64, it as u64));
+    let mut address = to;
+    for factor in [signed, fits, unsigned, too_large] {
+        let product = builder.compute(Op::Mul, Ty::I64, &[signed, factor], line);
+        address = builder.address(address, product, 1, line);
+    }
+    let from = address.into();
+    builder.push(Prefetch { from }, line);
+    let text = ptx::print(&builder.finish());
+    let counts = ["mul.wide.s32", "mul.lo.s64"].map(|it| text.matches(it).count());
+    assert_eq!(counts, [2, 2], "{text}");
+}

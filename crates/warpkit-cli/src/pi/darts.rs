@@ -8,7 +8,7 @@ use crate::{
 use anyhow::Result;
 use serde::Serialize;
 use std::{io::Write, time::Instant};
-use warpkit::{prelude::*, random::Rng};
+use warpkit::{DeviceKind, prelude::*, random::Rng};
 
 /// The blocks of one generator share most of Philox's first two rounds.
 pub const DARTS_EACH: usize = 16;
@@ -54,7 +54,7 @@ pub fn hits(mut rng: Rng, darts: u32) -> u32 {
     hits
 }
 
-fn throw(device: &Device, seed: u64, darts: u64) -> warpkit::Result<u64> {
+fn throw(device: &Device, seed: u64, darts: u64) -> Result<u64> {
     const EACH: u64 = DARTS_EACH as u64;
     let hits_of = op!(|stream: u64| {
         let left = (darts - stream * EACH).min(EACH);
@@ -70,8 +70,11 @@ fn throw(device: &Device, seed: u64, darts: u64) -> warpkit::Result<u64> {
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let (device, darts, seed) = (options.common.open()?, options.darts, options.seed);
-    // One dart compiles the kernel, which stays out of the time.
-    throw(&device, 0, 1)?;
+    if let DeviceKind::Cuda(_) = device.kind() {
+        // Short and long sums are different kernels, whose compilation stays out of the time.
+        throw(&device, 0, 1)?;
+        throw(&device, 0, darts.min(1 << 26) as u64)?;
+    }
     let start = Instant::now();
     let hits = throw(&device, seed as u64, darts as u64)?;
     let seconds = start.elapsed().as_secs_f64();

@@ -5,7 +5,8 @@ use super::{
     pace::in_short_launches,
     series::{self, COLUMN_BITS, COLUMNS, WINDOW_BITS},
 };
-use warpkit::{Device, Result};
+use anyhow::Result;
+use warpkit::Device;
 
 pub const LAST_POSITION: u64 = 10_000_000_000_000;
 pub const MOST_DIGITS: usize = 1_000_000;

@@ -9,7 +9,7 @@ mod series;
 #[cfg(test)]
 mod tests;
 
-use crate::numbers;
+use crate::{interrupt, numbers};
 use anyhow::Result;
 use std::io::Write;
 
@@ -22,6 +22,7 @@ pub enum Command {
 }
 
 pub fn run(command: &Command, out: &mut impl Write) -> Result<()> {
+    interrupt::catch()?;
     match command {
         Command::Darts(options) => darts::run(options, out),
         Command::Digits(options) => digits::run(options, out),

@@ -1,11 +1,12 @@
 //! Long work as short launches, which a display's watchdog lets pass and a progress bar can follow.
 
-use crate::progress;
+use crate::{interrupt, progress};
+use anyhow::Result;
 use std::{
     ops::Range,
     time::{Duration, Instant},
 };
-use warpkit::{Device, DeviceKind, Result};
+use warpkit::{Device, DeviceKind};
 
 /// Long enough to hide the gap between two launches.
 const SHORTEST: Duration = Duration::from_millis(25);
@@ -19,7 +20,7 @@ pub fn in_short_launches(
     device: &Device,
     steps: u64,
     items: u64,
-    mut launch: impl FnMut(Range<u64>) -> Result<()>,
+    mut launch: impl FnMut(Range<u64>) -> warpkit::Result<()>,
 ) -> Result<()> {
     let mut launch_items: u64 = match device.kind() {
         DeviceKind::Cuda(_) => 1 << 22,
@@ -27,6 +28,7 @@ pub fn in_short_launches(
     };
     let (bar, mut done) = (progress::bar(steps as usize), 0);
     while done < steps {
+        interrupt::check()?;
         let (start, end) = (Instant::now(), done + launch_items.div_ceil(items));
         launch(done..end.min(steps))?;
         match start.elapsed() {
