@@ -7,8 +7,8 @@ mod common;
 mod info;
 mod interrupt;
 mod numbers;
-mod profile;
 mod pi;
+mod profile;
 mod progress;
 mod svg;
 
