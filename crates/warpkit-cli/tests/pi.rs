@@ -1,25 +1,18 @@
 //! `warpkit pi`, run as a user runs it.
 
+mod common;
+
+use common::{assert_refused, stdout_of, warpkit};
 use serde_json::Value;
-use std::{f64::consts::PI, process::Command};
+use std::f64::consts::PI;
 use warpkit::random::Rng;
 
-/// Its standard output and standard error, or its one line of error.
-fn pi(arguments: &str) -> Result<[String; 2], String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_warpkit"));
-    let output = command.arg("pi").args(arguments.split(' ')).output();
-    let output = output.unwrap();
-    let [out, error] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    if output.status.success() {
-        return Ok([out, error]);
-    }
-    assert_eq!((&*out, error.lines().count()), ("", 1), "{error}");
-    Err(error)
+fn pi(arguments: &str) -> String {
+    stdout_of(&mut warpkit(&format!("pi {arguments}")))
 }
 
 fn json(arguments: &str) -> Value {
-    let [out, _] = pi(&format!("{arguments} --json")).unwrap();
-    out.parse().unwrap()
+    pi(&format!("{arguments} --json")).parse().unwrap()
 }
 
 /// The digits are from David H. Bailey's table.
@@ -28,8 +21,8 @@ macro_rules! published {
         #[test]
         $(#[$ignore])?
         fn $name() {
-            let printed = pi(concat!("digits --count 14 --at ", $at)).unwrap();
-            assert_eq!(printed, [concat!($digits, "\n"), ""]);
+            let printed = pi(concat!("digits --count 14 --at ", $at));
+            assert_eq!(printed, concat!($digits, "\n"));
         }
     )*};
 }
@@ -48,8 +41,9 @@ published! {
 #[test]
 fn a_sweep_times_each_block_size() {
     let sweep = "digits --at 3 --count 5 --device simulator --threads-per-block";
-    let [digits, times] = pi(sweep).unwrap();
-    assert_eq!(digits, "3F6A8\n");
+    let output = warpkit(&format!("pi {sweep}")).output().unwrap();
+    assert_eq!(output.stdout, b"3F6A8\n");
+    let times = String::from_utf8(output.stderr).unwrap();
     let sizes = times
         .lines()
         .map(|it| it.split_whitespace().next().unwrap());
@@ -81,7 +75,7 @@ fn a_seed_gives_the_same_hits_on_every_device() {
 
 #[test]
 fn the_estimate_comes_with_its_standard_error() {
-    let [out, _] = pi("darts 1e4").unwrap();
+    let out = pi("darts 1e4");
     let (estimate, error) = out.lines().next().unwrap().split_once(" ± ").unwrap();
     let [estimate, error] = [estimate, error].map(|it| it.parse::<f64>().unwrap());
     assert!(
@@ -107,7 +101,6 @@ fn nonsense_is_refused_with_its_cause() {
         ("darts 0", "from 1 to"),
         ("darts 2e13", "from 1 to 10000000000000"),
     ] {
-        let error = pi(arguments).unwrap_err();
-        assert!(error.contains(cause), "{arguments}: {error}");
+        assert_refused(&mut warpkit(&format!("pi {arguments}")), cause);
     }
 }
