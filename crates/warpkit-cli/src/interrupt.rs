@@ -2,13 +2,17 @@
 
 use std::{
     fmt, process,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::OnceLock,
+    time::{Duration, Instant},
 };
 
 /// What a shell gives a program that SIGINT has ended.
 pub const EXIT_STATUS: u8 = 130;
 
-static REQUESTED: AtomicBool = AtomicBool::new(false);
+/// Signals this close are one request: `timeout` signals its child, and then its whole group.
+const ECHO: Duration = Duration::from_millis(250);
+
+static REQUESTED: OnceLock<Instant> = OnceLock::new();
 
 /// Work that Ctrl-C cut short. As the command's error, it gives [`EXIT_STATUS`].
 #[derive(Debug)]
@@ -25,7 +29,7 @@ impl std::error::Error for Interrupted {}
 /// From now on the first Ctrl-C makes [`check`] fail, and a second ends the process. Call it once.
 pub fn catch() -> Result<(), ctrlc::Error> {
     ctrlc::set_handler(|| {
-        if REQUESTED.swap(true, Ordering::Relaxed) {
+        if REQUESTED.get_or_init(Instant::now).elapsed() > ECHO {
             process::exit(EXIT_STATUS.into());
         }
     })
@@ -33,7 +37,7 @@ pub fn catch() -> Result<(), ctrlc::Error> {
 
 /// Call this between short steps.
 pub fn check() -> Result<(), Interrupted> {
-    if REQUESTED.load(Ordering::Relaxed) {
+    if REQUESTED.get().is_some() {
         return Err(Interrupted);
     }
     Ok(())
