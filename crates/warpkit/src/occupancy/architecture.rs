@@ -123,9 +123,10 @@ impl Architecture {
         if self.compute_capability != (9, 0) || blocks == 0 {
             return self.shared_bytes;
         }
-        let roomy_blocks = match (shape.threads, shape.shared_bytes) {
-            (513.., _) => blocks,
-            (_, 0) => self.blocks,
+        let warps = shape.threads.div_ceil(super::WARP);
+        let roomy_blocks = match (blocks, warps, shape.shared_bytes) {
+            (1, ..) | (_, 29.., _) => blocks,
+            (.., 0) => self.blocks.min(self.warps / warps * 4),
             _ => self.blocks.min(2 * blocks),
         };
         let taken = self.taken_for(shape.shared_bytes);

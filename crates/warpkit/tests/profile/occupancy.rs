@@ -109,7 +109,10 @@ fn clusters_that_do_not_fit_lower_the_estimate() {
 fn shared_memory_is_set_up_as_the_driver_does() {
     for (threads, registers, bytes, configured_kib, limit) in [
         (256, 16, 0, 32, 32),
+        (512, 16, 0, 16, 16),
+        (640, 56, 0, 8, 8),
         (1024, 16, 0, 8, 8),
+        (896, 16, 30_000, 132, 4),
         (32, 16, 3000, 132, 33),
         (256, 42, 4144, 64, 12),
         (128, 56, 7168, 132, 16),
