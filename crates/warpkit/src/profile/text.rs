@@ -5,7 +5,7 @@ use crate::occupancy::Occupancy;
 use std::fmt::{self, Display, Formatter};
 
 impl Report {
-    /// A table with one line for each kernel. See [the module](super) for how to get a report.
+    /// A table with one line for each kernel.
     ///
     /// ```
     /// let report = warpkit::profile::Profiler::start().finish();
@@ -25,6 +25,7 @@ impl Report {
             "",
             "kernel",
             "call",
+            "blocks",
             "launches",
             "total",
             "share",
@@ -40,6 +41,7 @@ impl Report {
                 Some(number.to_string()),
                 Some(kernel.name.clone()),
                 kernel.call.clone(),
+                (kernel.launch_statistics.as_ref()).map(|it| it.shape.blocks.to_string()),
                 Some(kernel.launches.to_string()),
                 speed.total_us.map(duration),
                 speed
