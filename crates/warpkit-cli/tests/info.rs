@@ -1,18 +1,15 @@
 //! `warpkit info`, on this machine and with a mock of the driver.
 #![cfg(target_os = "linux")]
 
+mod common;
+
+use common::{assert_refused, folder, warpkit};
 use serde_json::{Value, json};
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::LazyLock,
-};
+use std::{env, path::PathBuf, process::Command, sync::LazyLock};
 
 /// A folder with both of the driver's libraries, for a machine with one GTX 970.
 static MOCK: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mock-driver");
-    fs::create_dir_all(&folder).unwrap();
+    let folder = folder("mock-driver");
     let built = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
         .args([
             "--edition=2024",
@@ -24,16 +21,13 @@ static MOCK: LazyLock<PathBuf> = LazyLock::new(|| {
         .status();
     assert!(built.unwrap().success());
     for name in ["libcuda.so.1", "libnvidia-ml.so.1"] {
-        _ = fs::remove_file(folder.join(name));
         std::os::unix::fs::symlink("libcuda.so", folder.join(name)).unwrap();
     }
     folder
 });
 
 fn info(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_warpkit"));
-    command.arg("info").args(arguments.split_whitespace());
-    command
+    warpkit(&format!("info {arguments}"))
 }
 
 /// The mock's `cuInit` returns `status`.
@@ -102,8 +96,7 @@ fn a_gpu_that_is_too_old_is_described_and_named() {
         succeeded && text.contains("cuda:0: GeForce GTX 970"),
         "{text}"
     );
-    let (succeeded, _, error) = run(with_mock("--device cuda:1", 0));
-    assert!(!succeeded && error.contains("asked for cuda:1"), "{error}");
+    assert_refused(&mut with_mock("--device cuda:1", 0), "asked for cuda:1");
 }
 
 #[test]
@@ -116,13 +109,11 @@ fn with_no_gpu_it_says_why() {
         text.contains("the driver finds no GPU") && text.contains("550.54.14"),
         "{text}"
     );
-    let (succeeded, _, error) = run(with_mock("--device cuda:0", NO_DEVICE));
-    assert!(
-        !succeeded && error.contains("the driver finds no GPU"),
-        "{error}"
+    assert_refused(
+        &mut with_mock("--device cuda:0", NO_DEVICE),
+        "the driver finds no GPU",
     );
-    let (succeeded, _, error) = run(with_mock("", DRIVER_MISMATCH));
-    assert!(!succeeded && error.contains("cuInit failed"), "{error}");
+    assert_refused(&mut with_mock("", DRIVER_MISMATCH), "cuInit failed");
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! `warpkit profile`, run as a user runs it. The program that it profiles is this one.
 #![cfg(unix)]
 
+mod common;
+
+use common::{assert_refused, folder, warpkit};
 use serde_json::Value;
 use std::{
     env, fs,
     io::Write,
-    path::{Path, PathBuf},
+    path::Path,
     process::{self, Command, Output, Stdio},
     thread,
 };
@@ -70,8 +73,8 @@ fn alone(ending: &str) -> Command {
 }
 
 fn profile(options: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_warpkit"));
-    command.arg("profile").args(options);
+    let mut command = warpkit("profile");
+    command.args(options);
     command
 }
 
@@ -94,13 +97,6 @@ fn ended(output: Output) -> (Option<i32>, String, String) {
         text(output.stdout),
         text(output.stderr),
     )
-}
-
-fn empty_folder(name: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    _ = fs::remove_dir_all(&folder);
-    fs::create_dir_all(&folder).unwrap();
-    folder
 }
 
 #[test]
@@ -158,7 +154,7 @@ fn every_ending_keeps_its_status_and_its_launches() {
 
 #[test]
 fn a_program_with_no_kernel_keeps_its_input_and_leaves_nothing_behind() {
-    let folder = empty_folder("profile-temporary");
+    let folder = folder("profile-temporary");
     let mut command = profile(&["sh", "-c", "cat; exit 3"]);
     command.env("TMPDIR", &folder).stdin(Stdio::piped());
     let mut child = command
@@ -175,7 +171,7 @@ fn a_program_with_no_kernel_keeps_its_input_and_leaves_nothing_behind() {
 
 #[test]
 fn a_file_gets_the_report_and_a_mistake_costs_nothing() {
-    let folder = empty_folder("profile-output");
+    let folder = folder("profile-output");
     let [file, nowhere] = ["report", "no/report"].map(|it| folder.join(it).display().to_string());
     fs::write(&file, "earlier").unwrap();
     for (options, cause) in [
@@ -186,12 +182,7 @@ fn a_file_gets_the_report_and_a_mistake_costs_nothing() {
         (&["-o", &nowhere, "echo", "ran"], "cannot write"),
         (&[], "<PROGRAM>"),
     ] {
-        let (status, out, message) = ended(profile(options).output().unwrap());
-        assert!(status != Some(0) && out.is_empty());
-        assert!(
-            message.contains(cause) && message.lines().count() == 1,
-            "{message}"
-        );
+        assert_refused(&mut profile(options), cause);
     }
     assert_eq!(fs::read_to_string(&file).unwrap(), "earlier");
     let (_, out, rest) = profile_subject(&["--json", "--output", &file], "return");
@@ -202,7 +193,7 @@ fn a_file_gets_the_report_and_a_mistake_costs_nothing() {
 
 #[test]
 fn a_process_keeps_one_small_file_and_damage_is_named() {
-    let folder = empty_folder("profile-variable");
+    let folder = folder("profile-variable");
     let run = |folder: &Path| {
         ended(
             alone("many")
