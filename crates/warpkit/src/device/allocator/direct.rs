@@ -106,11 +106,17 @@ impl Counted {
             .max(1)
             .checked_next_multiple_of(ALIGN)
             .unwrap_or(usize::MAX);
+        // The driver rounds as well, but a sanitizer then sees even the first byte too many.
+        let is_exact = matches!(
+            (&self.supplier, stream.cuda()),
+            (Supplier::Plain(_), Some(_))
+        );
+        let given = if is_exact { bytes.max(1) } else { size };
         // The lock is held across the call, so that two threads cannot both take the last room.
         let mut tally = lock(&self.tally);
         let address = match (&self.supplier, stream.cuda()) {
             _ if !tally.has_room_for(size) => None,
-            (Supplier::Plain(source), _) => source.allocate(size)?,
+            (Supplier::Plain(source), _) => source.allocate(given)?,
             (Supplier::Pool(pool), stream) => {
                 pool.allocate(size, stream.expect("checked above"))?
             }
@@ -122,7 +128,7 @@ impl Counted {
         tally.add(size);
         let extent = Extent {
             address,
-            bytes: size,
+            bytes: given,
             tag: 0,
         };
         let home = Home::Shared(self.clone());
@@ -145,7 +151,7 @@ impl Counted {
             Supplier::Pool(pool) => unsafe { pool.free(extent.address, &users) },
         };
         match freed {
-            Ok(()) => lock(&self.tally).remove(extent.bytes),
+            Ok(()) => lock(&self.tally).remove(extent.bytes.next_multiple_of(ALIGN)),
             Err(_) => lock(&self.stuck).push((extent, users)),
         }
     }
