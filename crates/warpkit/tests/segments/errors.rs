@@ -1,6 +1,7 @@
 //! Bad segments give an error, and touch nothing that they should not. The simulator sees to the second.
 
 use crate::{common::*, *};
+use std::sync::atomic::Ordering::Relaxed;
 use warpkit::{Error, Result, prelude::*};
 
 #[track_caller]
@@ -53,6 +54,48 @@ fn offsets_that_fall_or_pass_the_end() {
             "outside",
         );
     }
+}
+
+/// As if another thread wrote them: from some read on, one in three gives a random place.
+#[test]
+fn offsets_that_change_during_a_call_cause_no_hang_and_no_stray_access() -> Result<()> {
+    for setup in setups() {
+        let (device, len) = (&setup.device, setup.segmented_len() as u32);
+        let (x, mut out) = (
+            device.zeros::<u32>(len as usize)?,
+            device.zeros(len as usize)?,
+        );
+        let (offsets, mut reads) = (device.upload(&[0, 3, len / 2, len])?, device.zeros(1)?);
+        for calm_reads in (0..60).step_by(4) {
+            for is_scan in [false, true] {
+                reads.fill(0u32)?;
+                let count = reads.as_atomic();
+                let changing = device.range(0..4).map(op!(|at: usize| {
+                    let read = count[0].fetch_add(1, Relaxed);
+                    let noise = read.wrapping_mul(0x9e37_79b1) >> 8;
+                    if read >= calm_reads && noise % 3 == 0 {
+                        noise % len
+                    } else {
+                        offsets[at]
+                    }
+                }));
+                let by = x.iter().by(&Segments::from_offsets(changing));
+                match is_scan {
+                    true => by.exclusive_sum().collect_into(&mut out)?,
+                    false => by.sum().collect_into(&mut out)?,
+                };
+                // The values are unspecified, so tiles may overlap, or read nodes that none has made.
+                let harmless = ["segment", "race", "unwritten"];
+                if let Err(error) = device.wait() {
+                    let Error::Fault { cause, .. } = &error else {
+                        return Err(error);
+                    };
+                    assert!(harmless.iter().any(|it| cause.contains(it)), "{error}");
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! that ends with one of those. As in a forest, a node's slot is the window of its last item, so all
 //! segments share one board. Tiles wait only for earlier ones, and for one node from each level.
 
-use super::{Forest, RADIX_BITS, Shape, Tile};
+use super::{Cut, Forest, RADIX_BITS, Shape, Tile};
 use crate::{
     Combine, Result, Value, block, device,
     device::Job,
@@ -100,6 +100,30 @@ impl<A: Value> Crossings<A> {
                 }
             }
             side += block::warp_count();
+        }
+    }
+
+    /// Posts zeros for the nodes before `cut` that later tiles wait for, where segments that change
+    /// during the call have left no tile to post them. One thread calls this.
+    ///
+    /// # Safety
+    /// It is a cut of the segments that the board was made for.
+    pub(super) unsafe fn stand_in(self, cut: Cut, shape: Shape) {
+        let leaves = Leaves {
+            origin: cut.position - cut.earlier,
+            first: 0,
+            end: cut.earlier >> (RADIX_BITS * shape.cut_level),
+            shape,
+        };
+        let (mut level, mut nodes) = (0, leaves.end);
+        while nodes > 0 {
+            if nodes % (1 << shape.radix_bits) == 0 {
+                (level, nodes) = (level + 1, nodes >> shape.radix_bits);
+            } else {
+                nodes -= 1;
+                // SAFETY: the node ends before the cut.
+                unsafe { self.board.post(self.slot(leaves, level, nodes), zeroed()) };
+            }
         }
     }
 

@@ -24,6 +24,7 @@ const BATCH_WINDOWS: u32 = 4;
 #[derive(Clone, Copy, Value)]
 struct Claim {
     from: Cut,
+    to: Cut,
     /// The position of its first item in an input where segments adjoin.
     first: usize,
     len: u32,
@@ -102,6 +103,12 @@ impl<P: Packed, A: Value> Tiles<P, A> {
                 tile.load_items(input, self.segments, Some(claim.first));
             }
             tile.find_segments(self.segments);
+            if me == 0 {
+                let to = claimed.read(0).to;
+                if !tile.leads_to(to) {
+                    self.crossings.stand_in(to, shape);
+                }
+            }
             if !shape.adjoining {
                 block::sync();
                 tile.load_items(input, self.segments, None);
@@ -133,6 +140,7 @@ impl<P: Packed, A: Value> Tiles<P, A> {
         };
         Claim {
             from,
+            to,
             first: self.segments.origin() + from.position,
             len: to
                 .position
@@ -159,6 +167,19 @@ impl<T: Value> Tile<T> {
             edges: shared_ptr(shape.most_ends() + 2),
             owners: shared_ptr((shape.capacity() >> RADIX_BITS) + 2 * BATCH_WINDOWS as usize),
         }
+    }
+
+    /// Whether it has as much of its last segment as the tile after `cut` counts on. It does unless
+    /// the segments have changed since they were cut.
+    ///
+    /// # Safety
+    /// It has its edges.
+    unsafe fn leads_to(self, cut: Cut) -> bool {
+        // SAFETY: the caller's promise.
+        let (_, len) = unsafe { self.part(self.ends) };
+        let earlier = select(self.ends == 0, self.earlier, 0) + len as usize;
+        (cut.earlier == 0)
+            | (cut.earlier == earlier) & (cut.position == self.start + self.len as usize)
     }
 
     /// Writes the edges, and after a barrier the owners.
