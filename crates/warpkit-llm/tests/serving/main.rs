@@ -2,6 +2,7 @@
 
 mod cases;
 mod contracts;
+mod huge;
 mod reference;
 mod routing;
 mod sampling;

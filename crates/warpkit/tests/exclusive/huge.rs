@@ -3,12 +3,12 @@
 use crate::alone;
 use warpkit::{Result, prelude::*};
 
-const LEN: usize = (1 << 32) + 5;
+pub const LEN: usize = (1 << 32) + 5;
 /// A prime, so that an index cut to 32 bits gives another residue.
-const PERIOD: usize = 251;
+pub const PERIOD: usize = 251;
 
 /// Item `i` is `i % PERIOD`.
-fn residues(device: &Device) -> Result<Buffer<u8>> {
+pub fn residues(device: &Device) -> Result<Buffer<u8>> {
     device
         .range(0..LEN)
         .map(op!(|at: usize| (at % PERIOD) as u8))
@@ -24,13 +24,13 @@ fn sum_before(len: usize) -> usize {
 
 /// The number of residues below `key`, which is where it starts once they are sorted.
 #[device]
-fn count_below(key: usize) -> usize {
+pub fn count_below(key: usize) -> usize {
     LEN / PERIOD * key + key.min(LEN % PERIOD)
 }
 
 /// Counts the items that are right, so that one that is skipped shows as well.
 #[track_caller]
-fn assert_each<T: Item>(items: &Buffer<T>, right: impl Unary<(usize, T), Output = bool>) {
+pub fn assert_each<T: Item>(items: &Buffer<T>, right: impl Unary<(usize, T), Output = bool>) {
     let count = items.iter().enumerate().filter(right).count().unwrap();
     assert_eq!(count.get(), Ok(items.len()));
 }
@@ -179,5 +179,44 @@ fn lengths_at_the_edge_of_a_signed_index() -> Result<()> {
         x.slice(..(1 << 31) - 1).iter().argmax()?.get()?,
         Some((0, 1))
     );
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn adaptors_reach_the_last_item() -> Result<()> {
+    let (_turn, device) = alone();
+    let (x, mut out) = (residues(&device)?, device.zeros::<u8>(LEN - 2)?);
+    let there_and_back = x.iter().chain(x.iter().rev());
+    let stepped = there_and_back.skip(3).step_by(2).take(LEN - 2);
+    stepped.collect_into(&mut out)?;
+    let is_right = op!(|(at, v): (usize, u8)| {
+        let place = 3 + 2 * at;
+        v as usize == place.min(2 * LEN - 1 - place) % PERIOD
+    });
+    assert_each(&out, is_right);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn scatter_reduce_takes_items_and_slots_past_32_bits() -> Result<()> {
+    let (_turn, device) = alone();
+    let mut counts = device.zeros::<u64>(2)?;
+    let ones = op!(|at: usize| ((at > 2) as u32, 1u64));
+    (device.range(0..LEN).map(ones)).scatter_reduce(&mut counts, ops::Add)?;
+    assert_eq!(counts.to_vec()?, [3, LEN as u64 - 3]);
+
+    // An operator of which the library knows nothing takes the way through a sort.
+    let mut x = residues(&device)?;
+    let pairs = device.upload(&[(LEN - 1, 1u8), (4, 2), (LEN - 1, 3)])?;
+    let last = op!(|_: u8, later: u8| later);
+    pairs.iter().scatter_reduce(&mut x, last)?;
+    let is_right = op!(|(at, v): (usize, u8)| match at {
+        4 => v == 2,
+        _ if at == LEN - 1 => v == 3,
+        _ => v as usize == at % PERIOD,
+    });
+    assert_each(&x, is_right);
     Ok(())
 }

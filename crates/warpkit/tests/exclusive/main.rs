@@ -12,6 +12,7 @@ mod callers_streams;
 mod cudarcs_memory;
 mod driver;
 mod huge;
+mod huge_segments;
 mod pool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
