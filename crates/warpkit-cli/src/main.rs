@@ -10,6 +10,7 @@ mod numbers;
 mod pi;
 mod profile;
 mod progress;
+mod selftest;
 mod svg;
 
 use clap::{Parser, Subcommand, error::ErrorKind};
@@ -33,6 +34,8 @@ enum Command {
     Bench(bench::Options),
     /// Run a program that is built on warpkit, and explain each of its kernels
     Profile(profile::Options),
+    /// Test every algorithm on a device against the CPU, on seeded random problems
+    Selftest(selftest::Options),
     /// Size a prefix cache
     #[command(subcommand)]
     Cache(cache::Command),
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
             Ok(status_of_program) => return status_of_program,
             Err(error) => Err(error),
         },
+        Command::Selftest(options) => selftest::run(&options, out),
         Command::Cache(command) => cache::run(&command, out),
         Command::Pi(command) => pi::run(&command, out),
     };

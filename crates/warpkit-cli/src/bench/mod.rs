@@ -2,7 +2,7 @@
 
 mod cases;
 mod chart;
-mod check;
+pub mod check;
 mod inputs;
 mod lengths;
 mod reference;
