@@ -1,12 +1,13 @@
 //! `warpkit selftest`, run as a user runs it.
 
+mod common;
+
 use serde_json::Value;
-use std::process::{Command, Output};
+use std::process::Output;
 
 fn warpkit(arguments: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_warpkit"));
-    command.env_remove("WARPKIT_PORTABLE");
-    command.args(arguments.split_whitespace()).output().unwrap()
+    let mut command = common::warpkit(arguments);
+    command.env_remove("WARPKIT_PORTABLE").output().unwrap()
 }
 
 fn text(bytes: &[u8]) -> &str {
@@ -45,7 +46,9 @@ fn every_case_passes_in_the_simulator() {
 fn sorts_of_many_tiles_can_run_out_of_memory_in_the_simulator() {
     let only = "sort_u64,sort_by_tuple,offsets_sort_u32,ranges_sort_pairs_by_i16,partition_u64";
     let options = "--check memory --max-items 20_000 --seed 1 --jobs 1";
-    assert_passes(&format!("--device simulator --only {only} {options}"));
+    let arguments = format!("selftest --device simulator --only {only} {options}");
+    // With clusters, one launch would sort so few keys.
+    common::stdout_of(common::warpkit(&arguments).env("WARPKIT_PORTABLE", "1"));
 }
 
 #[test]

@@ -103,7 +103,7 @@ impl<P: Packed, A: Value> Tiles<P, A> {
                 tile.load_items(input, self.segments, Some(claim.first));
             }
             tile.find_segments(self.segments);
-            if me == 0 {
+            if const { !P::EVEN } && me == 0 {
                 let to = claimed.read(0).to;
                 if !tile.leads_to(to) {
                     self.crossings.stand_in(to, shape);
