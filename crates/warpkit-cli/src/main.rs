@@ -12,6 +12,7 @@ mod profile;
 mod progress;
 mod selftest;
 mod svg;
+mod tune;
 
 use clap::{Parser, Subcommand, error::ErrorKind};
 use std::{io, process::ExitCode};
@@ -42,6 +43,8 @@ enum Command {
     /// Compute pi
     #[command(subcommand)]
     Pi(pi::Command),
+    /// Search for the fastest policies on this GPU, and write them to a file
+    Tune(tune::Options),
 }
 
 fn main() -> ExitCode {
@@ -61,6 +64,7 @@ fn main() -> ExitCode {
         Command::Selftest(options) => selftest::run(&options, out),
         Command::Cache(command) => cache::run(&command, out),
         Command::Pi(command) => pi::run(&command, out),
+        Command::Tune(options) => tune::run(&options, out),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {

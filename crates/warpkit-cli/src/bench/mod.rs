@@ -3,13 +3,13 @@
 mod cases;
 mod chart;
 pub mod check;
-mod inputs;
+pub mod inputs;
 mod lengths;
 mod reference;
 mod report;
 mod saved;
-mod spreads;
-mod timer;
+pub mod spreads;
+pub mod timer;
 
 use crate::{
     common::{Common, write_json},

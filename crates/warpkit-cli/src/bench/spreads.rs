@@ -31,7 +31,7 @@ pub trait Key: Number {
 }
 
 #[device]
-fn integer(spread: Spread, index: usize, len: usize, width: u32) -> u64 {
+pub fn integer(spread: Spread, index: usize, len: usize, width: u32) -> u64 {
     let (bits, more) = (random_bits(1, index), random_bits(2, index));
     let (step, unused) = (u64::MAX / len as u64, u64::BITS - width);
     let rising = index as u64 * step + bits % step;
