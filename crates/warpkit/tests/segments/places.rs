@@ -131,7 +131,7 @@ fn offsets_have_any_integer_type() {
             );
             assert_eq!(
                 all(Segments::from_offsets(offsets.slice(..0).iter()).lens()),
-                []
+                [0; 0]
             );
         }
     }
