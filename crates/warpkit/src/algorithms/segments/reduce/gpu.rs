@@ -81,6 +81,7 @@ fn reduce_segments<F: Feed, P: Packed, A: Value>(
             }
             row += block::thread_count() as u32;
         }
+        tiles.release(tile, shape);
     }
 }
 

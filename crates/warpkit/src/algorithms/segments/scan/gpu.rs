@@ -111,6 +111,7 @@ fn scan_segments<F: Feed, P: Packed>(
             );
             at += threads;
         }
+        tiles.release(tile, shape);
     }
 }
 

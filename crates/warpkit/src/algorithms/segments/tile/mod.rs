@@ -23,6 +23,7 @@ use crate::{
     tuning::BySize,
 };
 use cuts::Cut;
+use staging::Claim;
 use warpkit_ir::Target;
 
 /// Positions in a tile must fit 16 bits.
@@ -167,6 +168,7 @@ pub(super) struct Tile<T> {
     pub len: u32,
     pub ends: u32,
     pub items: Ptr<T>,
+    claimed: Ptr<Claim>,
     /// Where each segment starts, and then `len`.
     edges: Ptr<u16>,
     /// The segment at each eighth position, up to the first that is not below `len`.

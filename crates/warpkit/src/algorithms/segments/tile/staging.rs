@@ -22,7 +22,7 @@ const BATCH_WINDOWS: u32 = 4;
 
 /// What one thread works out about a tile for all the others.
 #[derive(Clone, Copy, Value)]
-struct Claim {
+pub(super) struct Claim {
     from: Cut,
     to: Cut,
     /// The position of its first item in an input where segments adjoin.
@@ -91,7 +91,7 @@ impl<P: Packed, A: Value> Tiles<P, A> {
             }
             block::sync();
             let claim = claimed.read(0);
-            let tile = Tile::new(claim, room.add(claim.skew(shape) as usize), shape);
+            let tile = Tile::new(claimed, claim, room.add(claim.skew(shape) as usize), shape);
 
             if shape.copy_unit.is_some() {
                 // The items after the last whole vector.
@@ -103,12 +103,6 @@ impl<P: Packed, A: Value> Tiles<P, A> {
                 tile.load_items(input, self.segments, Some(claim.first));
             }
             tile.find_segments(self.segments);
-            if const { !P::EVEN } && me == 0 {
-                let to = claimed.read(0).to;
-                if !tile.leads_to(to) {
-                    self.crossings.stand_in(to, shape);
-                }
-            }
             if !shape.adjoining {
                 block::sync();
                 tile.load_items(input, self.segments, None);
@@ -118,6 +112,31 @@ impl<P: Packed, A: Value> Tiles<P, A> {
             }
             block::sync();
             tile
+        }
+    }
+
+    /// Sees to it that no later tile waits in vain for this one, even if the segments have changed since
+    /// they were cut. All threads of the block call this last, when it costs them no register.
+    ///
+    /// # Safety
+    /// The tile was claimed from these tiles.
+    pub unsafe fn release<T: Value>(self, tile: Tile<T>, shape: Shape) {
+        if const { !P::EVEN } && block::thread_index() == 0 {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let Claim {
+                    from,
+                    to,
+                    len,
+                    ends,
+                    ..
+                } = tile.claimed.read(0);
+                let leaving = select(ends == 0, from.earlier, 0) + tile.part(ends).1 as usize;
+                let end = from.position + len as usize;
+                if (to.earlier != leaving) | (to.position != end) {
+                    self.crossings.stand_in(to, shape);
+                }
+            }
         }
     }
 
@@ -156,7 +175,7 @@ impl<P: Packed, A: Value> Tiles<P, A> {
 
 #[device]
 impl<T: Value> Tile<T> {
-    fn new(claim: Claim, items: Ptr<T>, shape: Shape) -> Self {
+    fn new(claimed: Ptr<Claim>, claim: Claim, items: Ptr<T>, shape: Shape) -> Self {
         Self {
             first_segment: claim.from.segment,
             start: claim.from.position,
@@ -164,22 +183,10 @@ impl<T: Value> Tile<T> {
             len: claim.len,
             ends: claim.ends,
             items,
+            claimed,
             edges: shared_ptr(shape.most_ends() + 2),
             owners: shared_ptr((shape.capacity() >> RADIX_BITS) + 2 * BATCH_WINDOWS as usize),
         }
-    }
-
-    /// Whether it has as much of its last segment as the tile after `cut` counts on. It does unless
-    /// the segments have changed since they were cut.
-    ///
-    /// # Safety
-    /// It has its edges.
-    unsafe fn leads_to(self, cut: Cut) -> bool {
-        // SAFETY: the caller's promise.
-        let (_, len) = unsafe { self.part(self.ends) };
-        let earlier = select(self.ends == 0, self.earlier, 0) + len as usize;
-        (cut.earlier == 0)
-            | (cut.earlier == earlier) & (cut.position == self.start + self.len as usize)
     }
 
     /// Writes the edges, and after a barrier the owners.
