@@ -125,7 +125,7 @@ impl Architecture {
         }
         let warps = shape.threads.div_ceil(super::WARP);
         let roomy_blocks = match (blocks, warps, shape.shared_bytes) {
-            (1, ..) | (_, 29.., _) => blocks,
+            (1, ..) | (_, 30.., _) => blocks,
             (.., 0) => self.blocks.min(self.warps / warps * 4),
             _ => self.blocks.min(2 * blocks),
         };
