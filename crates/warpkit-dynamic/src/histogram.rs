@@ -46,12 +46,21 @@ pub fn histogram(
     let working = if range.is_some() { DType::F64 } else { dtype };
     let given = range.map(|range| Ruler::new(range, bins, (working, dtype)));
     let found = given.is_none().then(|| find_ruler(&x, bins)).transpose()?;
-    let (ruler, working) = (
+    let (ruler, types) = (
         ruler_of(given, found.as_ref(), x.stream()),
-        Constant::new(working),
+        Constant::new((working, dtype)),
     );
 
-    let edge = op!(|at: usize| (ruler)(()).edge(at, bins, working));
+    let edge = op!(|at: usize| {
+        let (ruler, (working, kept)) = ((ruler)(()), types);
+        let edge = rounded(ruler.edge(at, bins, working), kept);
+        let next = rounded(ruler.edge(at + 1, bins, working), kept);
+        assert!(
+            edge.is_finite() & ((at == bins) | (edge < next)),
+            "the range does not have so many distinct edges in their type"
+        );
+        edge
+    });
     let all = indices(x.stream(), bins + 1).map(edge);
     by_size!(dtype.size(), W in [u16, u32, u64] => {
         all.map(as_bits::<W>(dtype)).collect_into(edges.reborrow().slice::<W>())

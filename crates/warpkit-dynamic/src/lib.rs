@@ -35,6 +35,16 @@ macro_rules! by_size {
     };
 }
 
+/// Evaluates `$body` with `$segments` as the segments of packed `$lines`, of whichever kind they are.
+macro_rules! by_segments {
+    ($lines:expr, cover: $cover:literal, $segments:ident => $body:expr) => {
+        match ($lines.segments($cover), $lines.rows()) {
+            (Some($segments), _) => $body,
+            (None, $segments) => $body,
+        }
+    };
+}
+
 /// Returns an `Error::Argument` unless the condition holds.
 macro_rules! require {
     ($holds:expr, $($cause:tt)*) => {

@@ -13,6 +13,9 @@ use warpkit::{
     prelude::*,
 };
 
+/// Up to this many items, launches cost more than reading across the lines does. Rows need only one.
+const FEW_ITEMS: usize = 1 << 17;
+
 /// The sequences of an array's items that a call treats each on its own.
 #[derive(Clone, Copy)]
 pub enum Along<'a> {
@@ -26,6 +29,9 @@ pub enum Along<'a> {
     /// must run from 0 to its length.
     Offsets(&'a Array<'a>),
 }
+
+/// Segments between the offsets that `F` reads.
+type Between<'a, F> = Segments<Offsets<Map<Range<'a, usize>, F>>>;
 
 /// How lines lie in memory.
 #[derive(Clone, Copy)]
@@ -154,7 +160,8 @@ impl<'a> Lines<'a> {
     pub fn as_columns(&self) -> Option<Array<'a>> {
         let (outer, line) = self.items.axes.split_at(self.outer_axes);
         let step = |axes: &[Axis]| axes.last().map(|axis| axis.stride.unsigned_abs());
-        let are_columns = step(outer)? < step(line).unwrap_or(usize::MAX);
+        let are_columns =
+            step(outer)? < step(line).unwrap_or(usize::MAX) && self.items.len() > FEW_ITEMS;
         are_columns.then(|| {
             self.items
                 .with_axes(line.iter().chain(outer).copied().collect())
@@ -175,26 +182,26 @@ impl<'a> Lines<'a> {
         self
     }
 
-    /// The lines, when their items are packed. If they must `cover` those, given offsets are checked for that.
-    pub fn segments(
-        &self,
-        cover: bool,
-    ) -> Segments<Offsets<Map<Range<'_, usize>, impl Unary<usize, Output = usize>>>> {
-        let (given, count, width) = (self.offsets.as_ref(), self.count, self.width);
-        // SAFETY: it is called only if there are offsets, with an index of one.
-        let read = unsafe { given.unwrap_or(&self.items).reader(DType::U64) };
-        let (is_given, cover) = (Constant::new(given.is_some()), Constant::new(cover));
-        let offset = op!(|at: usize| if is_given {
+    /// The lines, when their items are packed and they have no offsets.
+    pub fn rows(&self) -> Segments<Rows> {
+        Segments::rows(self.count, self.width, self.width)
+    }
+
+    /// The segments between its offsets, if it has any. They may be checked to `cover` the items.
+    pub fn segments(&self, cover: bool) -> Option<Between<'_, impl Unary<usize, Output = usize>>> {
+        let (count, width, cover) = (self.count, self.width, Constant::new(cover));
+        // SAFETY: the indices end where the offsets do.
+        let read = unsafe { self.offsets.as_ref()?.reader(DType::U64) };
+        let offset = op!(|at: usize| {
             let offset = (read)(at) as usize;
             assert!(
                 !cover | (((at > 0) | (offset == 0)) & ((at < count) | (offset == width))),
                 "the offsets must start at 0 and end at the length of the array"
             );
             offset
-        } else {
-            at * width
         });
-        Segments::from_offsets(indices(self.items.stream(), count + 1).map(offset))
+        let offsets = indices(self.items.stream(), count + 1).map(offset);
+        Some(Segments::from_offsets(offsets))
     }
 
     /// Has `write` give its results as `dtype`, line after line, and puts them in their places.

@@ -101,7 +101,9 @@ pub fn arg_extreme(x: &Array, along: Along, which: Extreme, out: Output) -> Resu
                     let columns = Segments::columns(lines.count, lines.width, lines.count);
                     ranks.by(&columns).argmin().map(index_of_best()).collect_into(out)
                 } else {
-                    ranks.by(&lines.segments(false)).argmin().map(index_of_best()).collect_into(out)
+                    by_segments!(lines, cover: false, each => {
+                        ranks.by(&each).argmin().map(index_of_best()).collect_into(out)
+                    })
                 }
             })?;
             return Ok(());
@@ -163,11 +165,9 @@ fn strided_totals<T: Number>(
     );
     match are_columns {
         true => items.by(&columns).reduce(op).map(finish).collect_into(out),
-        false => items
-            .by(&lines.segments(false))
-            .reduce(op)
-            .map(finish)
-            .collect_into(out),
+        false => by_segments!(lines, cover: false, each => {
+            items.by(&each).reduce(op).map(finish).collect_into(out)
+        }),
     }
     .map(drop)
 }

@@ -10,7 +10,7 @@ use warpkit_llm::{Batch, Order, Sampler, Status};
 pub enum Setting<'a, T> {
     /// One value for all rows.
     All(T),
-    /// A value for each row, of any type.
+    /// A value for each row, of any type. But for a seed, one value may stand for all.
     Each(&'a Array<'a>),
 }
 
@@ -232,13 +232,29 @@ impl<'a> Columns<'a> {
                 Setting::All(bits) => words[at] = bits,
                 Setting::Each(values) => {
                     let len = values.len();
-                    require!(len == rows, "{name} has {len} values for {rows} rows");
+                    let is_shared = len == 1 && name != "seed";
+                    require!(
+                        len == rows || is_shared,
+                        "{name} has {len} values for {rows} rows"
+                    );
                     require!(
                         dtype.is_float() || !values.dtype.is_float(),
                         "{name} cannot be {}",
                         values.dtype
                     );
-                    given[at] = Some(values.packed(dtype)?);
+                    let repeated = || {
+                        values.with_axes(
+                            [Axis {
+                                len: rows,
+                                stride: 0,
+                            }][..]
+                                .into(),
+                        )
+                    };
+                    given[at] = Some(match len == rows {
+                        true => values.packed(dtype)?,
+                        false => Cow::Owned(repeated().packed(dtype)?.into_owned()),
+                    });
                 }
             }
         }

@@ -48,16 +48,16 @@ pub fn cumsum(x: &Array, along: Along, exclusive: bool, out: Output) -> Result<(
 }
 
 fn scan_strided(lines: &Lines, exclusive: bool, out: Output) -> Result<()> {
-    let (x, segments, dtype) = (&lines.items, lines.segments(true), out.dtype);
-    let wide = x.ranks::<u64>(dtype, Ranking::NONE);
-    match dtype {
+    let (x, dtype) = (&lines.items, out.dtype);
+    let wide = || x.ranks::<u64>(dtype, Ranking::NONE);
+    by_segments!(lines, cover: true, each => match dtype {
         DType::F32 => {
             let items = x.ranks(dtype, Ranking::NONE).map(f32_of_bits());
-            scan_each(items, segments, exclusive, same(), out)
+            scan_each(items, each, exclusive, same(), out)
         }
-        DType::F64 => scan_each(wide.map(f64_of_bits()), segments, exclusive, same(), out),
-        _ => scan_each(wide, segments, exclusive, same(), out),
-    }
+        DType::F64 => scan_each(wide().map(f64_of_bits()), each, exclusive, same(), out),
+        _ => scan_each(wide(), each, exclusive, same(), out),
+    })
 }
 
 /// Scans a flat line or rows, whose memory is `items`.

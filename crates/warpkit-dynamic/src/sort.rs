@@ -28,10 +28,7 @@ pub fn sort(x: &Array, along: Along, direction: Direction, out: Output) -> Resul
         } else {
             by_size!(dtype.size(), W in [u32, u64] => {
                 let mut keys = out.reborrow().slice::<W>();
-                match lines.has_offsets() {
-                    true => keys.by(&lines.segments(true)).sort(),
-                    false => keys.by(&Segments::rows(lines.count, lines.width, lines.width)).sort(),
-                }
+                by_segments!(lines, cover: true, each => keys.by(&each).sort())
             })?;
         }
         by_size!(dtype.size(), W => ranking.apply(&mut out.slice::<W>(), true))
@@ -76,12 +73,9 @@ fn order<W: Bits>(
     lines: &Lines,
     mut out: SliceMut<u32>,
 ) -> Result<()> {
-    if lines.has_offsets() {
-        return ranks
-            .by(&lines.segments(true))
-            .argsort::<u32>()
-            .collect_into(out)
-            .map(drop);
+    if let Some(segments) = lines.segments(true) {
+        let order = ranks.by(&segments).argsort::<u32>();
+        return order.collect_into(out).map(drop);
     }
     let (stream, width) = (lines.items.stream(), Divisor::new(lines.width as u64));
     let width = width.expect("a line has items");
@@ -91,9 +85,7 @@ fn order<W: Bits>(
     ranks.zip(within).collect_into((&mut keys, &mut out))?;
     match lines.count {
         1 => keys.sort_pairs(out),
-        count => keys
-            .by(&Segments::rows(count, lines.width, lines.width))
-            .sort_pairs(out),
+        _ => keys.by(&lines.rows()).sort_pairs(out),
     }
 }
 

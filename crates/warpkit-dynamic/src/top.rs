@@ -5,6 +5,7 @@ use crate::{
     bits::{Bits, Ranking},
     lines::{Form, Lines},
 };
+use std::borrow::Cow;
 use warpkit::{Result, prelude::*};
 
 /// The `k` greatest or least items of each line and their indices, best first. NaN is the greatest,
@@ -18,7 +19,7 @@ pub fn top_k(
     indices: Output,
 ) -> Result<()> {
     let lines = Lines::of_one_axis(x, along)?;
-    let (count, width, len) = (lines.count, lines.width, lines.count.saturating_mul(k));
+    let (width, len) = (lines.width, lines.count.saturating_mul(k));
     require!(
         k <= width || lines.has_offsets(),
         "k is {k}, but the axis has only {width} items"
@@ -45,18 +46,15 @@ pub fn top_k(
 
     // Long lines are read more than once, so any but rows are packed first.
     let (items, rows) = match lines.form() {
-        Form::Rows(rows) if dtype == x.dtype => (std::borrow::Cow::Borrowed(&lines.items), rows),
-        _ => (
-            lines.items.packed(dtype)?,
-            Segments::rows(count, width, width),
-        ),
+        Form::Rows(rows) if dtype == x.dtype => (Cow::Borrowed(&lines.items), rows),
+        _ => (lines.items.packed(dtype)?, lines.rows()),
     };
     lines.deliver(values, dtype, |values| {
         lines.deliver(indices, DType::U64, |indices| {
             let indices = indices.slice::<u64>();
-            if lines.has_offsets() {
+            if let Some(segments) = lines.segments(false) {
                 return by_size!(dtype.size(), W in [u32, u64] => {
-                    let segments = items.slice::<W>().iter().by(&lines.segments(false));
+                    let segments = items.slice::<W>().iter().by(&segments);
                     let best = segments.top_k_by_key::<u64, W>(k, ranking.ranks());
                     let padded = best.padded((u64::MAX, W::narrow(padding)));
                     padded.collect_into((indices, values.slice::<W>())).map(drop)

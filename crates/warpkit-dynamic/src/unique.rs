@@ -10,7 +10,7 @@ use crate::{
     sort,
     walk::indices,
 };
-use warpkit::{Constant, Error, Result, prelude::*};
+use warpkit::{Error, Result, prelude::*};
 
 /// An array's items in order, from which come its distinct items and what is known of them. All NaNs
 /// count as one item.
@@ -35,7 +35,12 @@ impl Unique {
             Some(order) => take(&x, order.slice(), (len, 1), out),
             None => sort(&x, Along::All, Direction::Ascending, out),
         })?;
-        let firsts = Array::scratch(stream, DType::Bool, &[len], |out| flag_firsts(&sorted, out))?;
+        let firsts = Array::scratch(
+            stream,
+            DType::Bool,
+            &[len],
+            |out| by_size!(x.dtype.size(), W => flag_firsts::<W>(&sorted, out)),
+        )?;
         Ok(Self {
             sorted,
             order,
@@ -106,15 +111,13 @@ impl Unique {
     }
 }
 
-fn flag_firsts(sorted: &Array, out: Output) -> Result<()> {
-    let dtype = sorted.dtype.at_least(8);
-    let ranking = Constant::new(Ranking::of(dtype, Direction::Ascending).with_ties(dtype));
-    // SAFETY: the indices end where the items do.
-    let read = unsafe { sorted.reader(dtype) };
-    let is_first = op!(|at: usize| {
-        let (earlier, item) = ((read)(at.saturating_sub(1)), (read)(at));
-        ((at == 0) | (earlier.rank(ranking) != item.rank(ranking))) as u8
+fn flag_firsts<W: Bits>(sorted: &Array, out: Output) -> Result<()> {
+    let ranking = Ranking::of(sorted.dtype, Direction::Ascending).with_ties(sorted.dtype);
+    let is_first = op!(|(earlier, rank): (Option<W>, W)| match earlier {
+        Some(earlier) => (earlier != rank) as u8,
+        None => 1,
     });
-    let flags = indices(sorted.stream(), sorted.len()).map(is_first);
+    let ranks = sorted.slice::<W>().iter().map(ranking.ranks());
+    let flags = ranks.adjacent().map(is_first);
     flags.collect_into(out.slice::<u8>()).map(drop)
 }
