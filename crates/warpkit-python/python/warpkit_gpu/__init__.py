@@ -1,0 +1,63 @@
+"""Sorts, scans, reductions, top-k and token sampling for PyTorch, CuPy, JAX and NumPy arrays.
+
+A call reads its arrays where they lie, runs on their library's current stream, and returns arrays
+of the same kind. Those in host memory run on the CPU, and give the same bits.
+"""
+
+from warpkit_gpu._native import (
+    __version__,
+    argmax,
+    argmin,
+    argsort,
+    compress,
+    cumsum,
+    histogram,
+    max,
+    min,
+    sample,
+    searchsorted,
+    segment_argmax,
+    segment_argmin,
+    segment_argsort,
+    segment_cumsum,
+    segment_max,
+    segment_min,
+    segment_sort,
+    segment_sum,
+    segment_top_k,
+    sort,
+    sum,
+    synchronize,
+    top_k,
+    trim,
+    unique,
+)
+
+__all__ = [
+    "__version__",
+    "argmax",
+    "argmin",
+    "argsort",
+    "compress",
+    "cumsum",
+    "histogram",
+    "max",
+    "min",
+    "sample",
+    "searchsorted",
+    "segment_argmax",
+    "segment_argmin",
+    "segment_argsort",
+    "segment_cumsum",
+    "segment_max",
+    "segment_min",
+    "segment_sort",
+    "segment_sum",
+    "segment_top_k",
+    "sort",
+    "sum",
+    "synchronize",
+    "top_k",
+    "trim",
+    "unique",
+]
