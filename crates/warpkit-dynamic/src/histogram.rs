@@ -4,7 +4,7 @@ use crate::{
     Along, Array, DType, Extreme, Output,
     bits::{Bits, Ranking},
     extreme,
-    walk::indices,
+    walk::{bits_at, indices},
 };
 use warpkit::{Constant, Result, prelude::*};
 
@@ -193,9 +193,14 @@ fn count(
 ) -> Result<()> {
     counts.require_integers(x.len())?;
     let (bins, is_even) = (counts.len() as u32, Constant::new(is_even));
-    // SAFETY: no index below is above the number of bins.
-    let read = unsafe { edges.reader(DType::F64) };
-    let edge = op!(|at: u32| f64::from_bits((read)(at as usize)));
+    let (bytes, kept) = (
+        edges.bytes().slice(edges.first * edges.dtype.size()..),
+        Constant::new(edges.dtype),
+    );
+    let edge = op!(|at: u32| {
+        // SAFETY: the edges are packed, and no index below is above the number of bins.
+        kept.value_of(unsafe { bits_at(bytes, kept, at as usize) })
+    });
     let bin = op!(|sample: f64| {
         let (mut low, mut high) = (0u32, bins);
         if is_even {

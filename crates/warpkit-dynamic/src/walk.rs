@@ -49,6 +49,22 @@ unsafe fn load<W: Bits>(bytes: &[u8], position: usize) -> u64 {
     unsafe { *bytes.align_to::<W>().1.get_unchecked(position) }.widen()
 }
 
+/// # Safety
+/// The bytes are aligned for items of this type, and hold one at this position.
+#[device]
+#[inline(always)]
+pub(crate) unsafe fn bits_at(bytes: &[u8], dtype: DType, position: usize) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match dtype.size() {
+            1 => load::<u8>(bytes, position),
+            2 => load::<u16>(bytes, position),
+            4 => load::<u32>(bytes, position),
+            _ => load::<u64>(bytes, position),
+        }
+    }
+}
+
 /// The integers below `len`.
 pub(crate) fn indices(stream: &Stream, len: usize) -> Range<'_, usize> {
     stream.device().range(0..len).on(stream)
@@ -59,13 +75,10 @@ impl Array<'_> {
         self.is_empty() || (self.is_aligned() && merged(&self.axes).len() <= MOST_AXES)
     }
 
-    /// Gives the bits of the item at an index, converted to `dtype`. The array must be walkable.
-    ///
-    /// # Safety
-    /// The operator is given no index past the last item.
-    pub(crate) unsafe fn reader(&self, dtype: DType) -> impl Unary<usize, Output = u64> {
+    /// Its walk, and the number of inner axes in that. The array must be walkable.
+    fn walk(&self) -> (Walk, usize) {
         assert!(self.is_walkable());
-        let (mut axes, bytes) = (merged(&self.axes), self.bytes());
+        let mut axes = merged(&self.axes);
         if self.is_empty() {
             axes.clear();
         }
@@ -81,19 +94,20 @@ impl Array<'_> {
         for (inner, axis) in walk.inner.iter_mut().zip(axes.iter().skip(1).rev()) {
             *inner = step(axis);
         }
-        let form = Constant::new((axes.len().saturating_sub(1), self.dtype, dtype));
+        (walk, axes.len().saturating_sub(1))
+    }
+
+    /// Gives the bits of the item at an index, converted to `dtype`. The array must be walkable.
+    ///
+    /// # Safety
+    /// The operator is given no index past the last item.
+    pub(crate) unsafe fn reader(&self, dtype: DType) -> impl Unary<usize, Output = u64> {
+        let ((walk, inner_axes), bytes) = (self.walk(), self.bytes());
+        let form = Constant::new((inner_axes, self.dtype, dtype));
         op!(|index: usize| {
             let (inner_axes, from, to) = form;
-            let position = walk.position(index, inner_axes);
             // SAFETY: the index is that of an item, and all items lie in the bytes.
-            let bits = unsafe {
-                match from.size() {
-                    1 => load::<u8>(bytes, position),
-                    2 => load::<u16>(bytes, position),
-                    4 => load::<u32>(bytes, position),
-                    _ => load::<u64>(bytes, position),
-                }
-            };
+            let bits = unsafe { bits_at(bytes, from, walk.position(index, inner_axes)) };
             from.convert(bits, to)
         })
     }
@@ -104,9 +118,15 @@ impl Array<'_> {
         dtype: DType,
         ranking: Ranking,
     ) -> Map<Range<'_, usize>, impl Unary<usize, Output = W>> {
-        // SAFETY: the indices end where the items do.
-        let (read, ranking) = (unsafe { self.reader(dtype) }, Constant::new(ranking));
-        let rank = op!(|index: usize| W::narrow((read)(index)).rank(ranking));
+        // Not through `reader`: on the CPU, each call of a captured operator copies its captures.
+        let ((walk, inner_axes), bytes) = (self.walk(), self.bytes());
+        let form = Constant::new((inner_axes, self.dtype, dtype, ranking));
+        let rank = op!(|index: usize| {
+            let (inner_axes, from, to, ranking) = form;
+            // SAFETY: the indices end where the items do, and all items lie in the bytes.
+            let bits = unsafe { bits_at(bytes, from, walk.position(index, inner_axes)) };
+            W::narrow(from.convert(bits, to)).rank(ranking)
+        });
         indices(self.stream(), self.len()).map(rank)
     }
 }
