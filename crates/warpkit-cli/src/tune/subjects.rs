@@ -159,5 +159,6 @@ pub const SUBJECTS: &[Subject] = subjects! {
         on::<T>(segmented_sort::<T>, Uniform).in_place().cut(4),
         on::<T>(segmented_sort::<T>, Uniform).in_place().cut(32),
         on::<T>(segmented_sort::<T>, Uniform).in_place().cut(1024),
+        on::<T>(segmented_sort::<T>, Uniform).in_place().cut(1 << 20),
     ];
 };
