@@ -124,28 +124,48 @@ fn cudarcs_events_carry_the_work_to_a_third_stream() -> Outcome {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn work_that_strays_to_another_stream_or_thread_is_waited_for() -> Outcome {
+fn work_that_strays_to_another_stream_is_waited_for() -> Outcome {
     let (_turn, device) = alone();
     for theirs in every_kind_of_stream()? {
-        let (stream, mut x) = (
-            Stream::from_cudarc(&device, &theirs)?,
-            theirs.alloc_zeros(LEN)?,
-        );
+        let stream = Stream::from_cudarc(&device, &theirs)?;
+        let mut x = theirs.alloc_zeros(LEN)?;
         for value in 1..4 {
             stall(device.default_stream())?;
             let items = device.repeat_n(value, LEN);
             stream.cudarc_scope(|scope| items.collect_into(scope.slice_mut(&mut x)?))?;
             assert!(is_all(&x, value)?);
-
-            stream.cudarc_scope(|scope| {
-                let mut items = scope.slice_mut(&mut x)?;
-                let write = || stall(&stream).and_then(|()| items.fill(value + 10));
-                thread::scope(|threads| threads.spawn(write).join().unwrap())
-            })?;
-            assert!(is_all(&x, value + 10)?);
         }
     }
     Ok(())
+}
+
+fn check_work_of_another_thread(device: &Device, theirs: &Arc<CudaStream>) -> Outcome {
+    let stream = Stream::from_cudarc(device, theirs)?;
+    let mut x = theirs.alloc_zeros(LEN)?;
+    for value in 1..4 {
+        stream.cudarc_scope(|scope| {
+            let mut items = scope.slice_mut(&mut x)?;
+            let write = || stall(&stream).and_then(|()| items.fill(value));
+            thread::scope(|threads| threads.spawn(write).join().unwrap())
+        })?;
+        assert!(is_all(&x, value)?);
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn work_of_another_thread_is_waited_for_on_a_shared_stream() -> Outcome {
+    let (_turn, device) = alone();
+    check_work_of_another_thread(&device, &CudaContext::new(0)?.default_stream())?;
+    check_work_of_another_thread(&device, &CudaContext::new(0)?.new_stream()?)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn work_of_another_thread_is_waited_for_on_the_per_thread_handle() -> Outcome {
+    let (_turn, device) = alone();
+    check_work_of_another_thread(&device, &CudaContext::new(0)?.per_thread_stream())
 }
 
 #[test]
