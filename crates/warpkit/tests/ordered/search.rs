@@ -101,7 +101,7 @@ fn searches_by_comparator_and_key_fuse_as_maps_do() -> Result<()> {
             &kept.clone().collect::<Vec<_>>(),
             &setup,
         );
-        assert_eq!(odd.sum()?.get()?, kept.sum());
+        assert_eq!(odd.sum()?.get()?, kept.sum::<usize>());
 
         let falling = setup
             .device
