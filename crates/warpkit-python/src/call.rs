@@ -122,12 +122,9 @@ impl<'py> Call<'py> {
                 "a result of shape {shape:?} is too large"
             )));
         }
-        let (array, start, is_finished) = match self.library.exchange {
-            Some(exchange) if self.library.allocates_in_c => {
-                let (array, start) = exchange.empty(py, place, dtype, shape)?;
-                (array, start, true)
-            }
-            _ => self.allocate_in_python(dtype, shape)?,
+        let ((array, start), is_finished) = match self.library.exchange {
+            Some(exchange) => (exchange.empty(py, place, dtype, shape)?, true),
+            None => (self.allocate_in_python(dtype, shape)?, false),
         };
         // SAFETY: it is new, and its library orders its reuse on the stream or is waited for.
         let out = unsafe { Output::from_raw(self.stream(), start, dtype, shape.iter().product()) };
@@ -138,23 +135,17 @@ impl<'py> Call<'py> {
         &self,
         dtype: DType,
         shape: &[usize],
-    ) -> PyResult<(Object<'py>, *mut u8, bool)> {
+    ) -> PyResult<(Object<'py>, *mut u8)> {
         let py = self.first.py();
         let arguments = (&self.first, PyTuple::new(py, shape)?, dtype.name());
         let made = self
             .adapter()
             .call_method1(intern!(py, "empty"), arguments)?;
         if let Some((array, address)) = made.extract::<Option<(Object, usize)>>()? {
-            return Ok((
-                array,
-                std::ptr::with_exposed_provenance_mut(address),
-                self.library.exchange.is_some(),
-            ));
+            return Ok((array, std::ptr::with_exposed_provenance_mut(address)));
         }
         // SAFETY: only `finish` gives it away, after `run` has waited.
-        let (array, start) =
-            unsafe { Exported::empty(py, (self.stream(), self.view.place), dtype, shape) }?;
-        Ok((array, start, false))
+        unsafe { Exported::empty(py, (self.stream(), self.view.place), dtype, shape) }
     }
 
     /// Does the work without the GIL.

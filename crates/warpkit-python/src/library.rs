@@ -22,8 +22,6 @@ pub struct Library {
     class: Py<PyType>,
     pub adapter: Py<PyAny>,
     pub exchange: Option<&'static Exchange>,
-    /// Whether results come from the allocator of the exchange, and not from the adapter.
-    pub allocates_in_c: bool,
 }
 
 static KNOWN: Mutex<Vec<&'static Library>> = Mutex::new(Vec::new());
@@ -37,12 +35,10 @@ impl Library {
         }
         let adapters = py.import("warpkit_gpu._libraries")?;
         let adapter = adapters.call_method1("adapter_for", (&class,))?;
-        let exchange = exchange_of(&class);
         let library = Box::leak(Box::new(Self {
-            allocates_in_c: exchange.is_some() && adapter.getattr("allocates_in_c")?.is_truthy()?,
+            exchange: exchange_of(&class),
             class: class.unbind(),
             adapter: adapter.unbind(),
-            exchange,
         }));
         known().push(library);
         Ok(library)

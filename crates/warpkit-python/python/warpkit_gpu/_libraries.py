@@ -13,9 +13,6 @@ class Adapter:
     It names no stream and no allocator, so a call runs on warpkit's own, and waits.
     """
 
-    # Whether to use the allocator of `__dlpack_c_exchange_api__`, if the library has one.
-    allocates_in_c = True
-
     def vet(self, array: Any) -> None:
         """Refuses what DLPack cannot express, where `__dlpack__` is not there to do so."""
 
@@ -99,12 +96,10 @@ class CuPy(Adapter):
 
 
 class PyTorch(Adapter):
-    # A tensor that has come back through DLPack ignores `record_stream`, and cannot be resized.
-    allocates_in_c = False
+    """Only `vet` and `asarray` serve a version that has `__dlpack_c_exchange_api__`."""
 
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
-        self.dtypes = vars(self.torch)
 
     def vet(self, array: Any) -> None:
         if array.requires_grad and self.torch.is_grad_enabled():
@@ -122,7 +117,7 @@ class PyTorch(Adapter):
             return super().export(array.detach(), stream)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> tuple[Any, int]:
-        array = like.new_empty(shape, dtype=self.dtypes[dtype])
+        array = like.new_empty(shape, dtype=getattr(self.torch, dtype))
         return array, array.data_ptr()
 
     def finish(self, like: Any, result: Any) -> Any:
