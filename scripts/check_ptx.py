@@ -17,8 +17,6 @@ from pathlib import Path
 PORTABLE_ARCHITECTURES = ("sm_75", "sm_80", "sm_90")
 HOPPER_ARCHITECTURES = ("sm_90", "sm_120")
 TUNED_ARCHITECTURE = "sm_90"
-# PTX that an older GPU accepts is valid for these too, so each kernel's longest form will do.
-LATER_ARCHITECTURES = ("sm_80", "sm_120")
 PARALLEL_JOBS = 2
 PTXAS_WHEEL = "nvidia-cuda-nvcc"
 
@@ -73,10 +71,12 @@ def jobs_for(folder: Path, architectures: tuple[str, ...]) -> list[tuple[Path, s
         sys.exit(f"error: no .ptx file in {folder}")
     by_size = sorted(kernels, key=lambda kernel: kernel.stat().st_size)
     longest = {kernel.stem.rpartition("-")[0]: kernel for kernel in by_size}.values()
+    # ptxas holds PTX to the target in its header, whatever it assembles for. So for the other
+    # architectures each kernel's longest form will do.
     return [
         (kernel, architecture)
         for architecture in architectures
-        for kernel in (longest if architecture in LATER_ARCHITECTURES else kernels)
+        for kernel in (kernels if architecture == TUNED_ARCHITECTURE else longest)
     ]
 
 
@@ -106,9 +106,9 @@ def main() -> None:
     arguments = parser.parse_args()
 
     ptxas = find_ptxas()
-    jobs = jobs_for(arguments.portable_dir, PORTABLE_ARCHITECTURES)
-    jobs += jobs_for(arguments.hopper_dir, HOPPER_ARCHITECTURES)
-    # Many kernels are the same on both paths, but for their headers.
+    jobs = jobs_for(arguments.hopper_dir, HOPPER_ARCHITECTURES)
+    jobs += jobs_for(arguments.portable_dir, PORTABLE_ARCHITECTURES)
+    # Many kernels are the same on both paths, but for their headers. The older header stays.
     jobs = list(
         {(job[0].read_text().partition(".address_size")[2], job[1]): job for job in jobs}.values()
     )
