@@ -126,7 +126,6 @@ inline void run_sort_sweep(Suite& suite) {
         };
         for (int at = 0; at < int(std::size(names)); ++at) {
             run_sort<u32>(suite, name("u32", names[at]), count, Spread(at));
-            if (count == 1 << 30) continue;
             run_sort<u64>(suite, name("u64", names[at]), count, Spread(at));
             run_sort<u32, true>(suite, name("pairs", names[at]), count, Spread(at));
         }

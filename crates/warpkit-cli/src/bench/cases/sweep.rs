@@ -28,20 +28,18 @@ const INTEGERS: [(&str, Spread); 8] = [
     ("one_bucket", OneBucket),
 ];
 const FLOATS: [(&str, Spread); 2] = [("normal", Normal), ("zeros_and_nans", ZerosAndNans)];
-/// Items of eight bytes stop here, which keeps the sweep to a minute.
-const MOST_WIDE_ITEMS: usize = 1 << 28;
 
 pub static SWEEP: LazyLock<Vec<Case>> = LazyLock::new(|| {
-    let kinds: [(_, MeasureSort, &[_], _); 4] = [
-        ("u32", sort::keys::<u32, false>, &INTEGERS, usize::MAX),
-        ("u64", sort::keys::<u64, false>, &INTEGERS, MOST_WIDE_ITEMS),
-        ("pairs", sort::keys::<u32, true>, &INTEGERS, MOST_WIDE_ITEMS),
-        ("f32", sort::keys::<f32, false>, &FLOATS, usize::MAX),
+    let kinds: [(_, MeasureSort, &[_]); 4] = [
+        ("u32", sort::keys::<u32, false>, &INTEGERS),
+        ("u64", sort::keys::<u64, false>, &INTEGERS),
+        ("pairs", sort::keys::<u32, true>, &INTEGERS),
+        ("f32", sort::keys::<f32, false>, &FLOATS),
     ];
     let mut cases = Vec::new();
-    for (kind, measure, spreads, most) in kinds {
+    for (kind, measure, spreads) in kinds {
         for &(name, spread) in spreads {
-            for len in LENGTHS.into_iter().filter(|&len| len <= most) {
+            for len in LENGTHS {
                 let name = format!("{SWEEP_PREFIX}_{kind}_{name}_{len}");
                 cases.push(sorting(name.leak(), len, measure, spread));
             }
