@@ -216,7 +216,10 @@ pub mod __trace {
 /// Switches for warpkit's own tests. Not API.
 #[doc(hidden)]
 pub mod __testing {
-    pub use crate::{device::Settings, tuning::*};
+    pub use crate::{
+        device::{Settings, books},
+        tuning::*,
+    };
 }
 
 /// The manual's snippets, as doc tests.

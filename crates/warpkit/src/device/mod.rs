@@ -22,6 +22,7 @@ mod tables;
 mod workspace;
 
 pub(crate) use allocation::{Allocation, Region};
+pub use allocator::books;
 pub(crate) use allocator::host_out_of_memory;
 pub use allocator::{
     Block, Buddy, Budget, Caching, Direct, DriverPool, FixedSize, MemoryResource, Pinned, Pool,

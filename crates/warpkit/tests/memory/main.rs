@@ -5,6 +5,7 @@ mod common;
 #[path = "../common/slow.rs"]
 mod slow;
 
+mod books;
 mod custom;
 mod pinned;
 mod resources;

@@ -1,7 +1,7 @@
 //! Memory resources: the trait, and the allocators behind it.
 
 mod block;
-mod books;
+pub mod books;
 mod budget;
 mod direct;
 mod managed;

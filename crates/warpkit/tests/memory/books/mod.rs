@@ -2,10 +2,10 @@
 
 mod model;
 
-use super::{Strategy, *};
 use model::{Card, STREAMS, Streams, model, reset};
 use proptest::{prelude::*, test_runner::RngSeed};
 use std::ops::Range;
+use warpkit::__testing::books::{Strategy, *};
 
 const MIB: usize = 1 << 20;
 const PAGE: usize = 2 * MIB;

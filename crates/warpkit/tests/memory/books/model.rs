@@ -1,11 +1,13 @@
 //! A model of a GPU: its memory, and streams whose progress is a vector clock.
 
-use super::super::{ALIGN, Pages, Source, Work};
-use crate::{Error, Result};
 use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet},
     ops::Range,
+};
+use warpkit::{
+    __testing::books::{ALIGN, Pages, Source, Work},
+    Error, Result,
 };
 
 /// Streams are numbered from 1 to this.
@@ -194,9 +196,6 @@ impl Work for Streams {
     }
 
     fn finish(&self) -> Result<()> {
-        let cause = "captured";
-        self.precede(0)
-            .then_some(())
-            .ok_or(Error::Invalid { cause })
+        (self.precede(0).then_some(())).ok_or_else(|| Error::argument("captured"))
     }
 }
