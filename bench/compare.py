@@ -122,8 +122,8 @@ def build_if_stale(program: str) -> Path:
     return binary
 
 
-def peer_command(peer: str, prebuilt: Path | None) -> list[str]:
-    program = f"{peer}_peer"
+def peer_command(peer: str, only: str, prebuilt: Path | None) -> list[str]:
+    program = "sizes_peer" if peer == "cub" and only.startswith("sizes") else f"{peer}_peer"
     if peer != "torch":
         return [existing_program(prebuilt / program if prebuilt else build_if_stale(program))]
     if importlib.util.find_spec("torch") is None:
@@ -207,7 +207,7 @@ def measure_all(arguments: argparse.Namespace, folder: Path) -> dict[str, Report
     # Find or build everything first, so that a missing tool fails before any GPU time is spent.
     commands = {"warpkit": [*warpkit_command(arguments.warpkit), "--json"]}
     for peer in arguments.peers:
-        commands[PEER_TITLES[peer]] = peer_command(peer, arguments.peer_dir)
+        commands[PEER_TITLES[peer]] = peer_command(peer, arguments.only, arguments.peer_dir)
     folder.mkdir(parents=True, exist_ok=True)
     # Reports of two runs must never pass for those of one.
     for title in ["warpkit", *PEER_TITLES.values()]:

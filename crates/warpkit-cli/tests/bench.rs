@@ -34,6 +34,16 @@ fn json_has_the_device_the_copy_and_the_chosen_cases() {
 }
 
 #[test]
+fn each_family_of_the_sweep_of_sizes_passes_its_check() {
+    let families = "map_1B reduce_2B reduce_32B scan_1B scan_16B filter_64B sort_16B sort_pairs_1B \
+                    sort_pairs_16B sort_by_64B";
+    for family in families.split(' ') {
+        let case = format!("sizes_{family}_2^8");
+        assert!(stdout_of(&format!("--device simulator --only {case}")).contains(&case));
+    }
+}
+
+#[test]
 fn the_table_has_a_row_for_each_case() {
     let table = stdout_of("--device simulator --only 2^10");
     let first_words: Vec<_> = table

@@ -111,6 +111,7 @@ fn check_long_sorts<K: Sample>() -> Result<()> {
 
 #[test]
 fn kernels_of_long_sorts() -> Result<()> {
+    check_long_sorts::<u8>()?;
     check_long_sorts::<u32>()?;
     check_long_sorts::<f32>()?;
     check_long_sorts::<u64>()

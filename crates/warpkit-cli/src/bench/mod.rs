@@ -7,6 +7,7 @@ pub mod inputs;
 mod lengths;
 mod reference;
 mod report;
+pub mod samples;
 mod saved;
 pub mod spreads;
 pub mod timer;
@@ -17,7 +18,7 @@ use crate::{
     svg::ChartFile,
 };
 use anyhow::{Context, Result, bail, ensure};
-use cases::{Bench, CASES, COPY, Case, SWEEP, SWEEP_PREFIX};
+use cases::{Bench, CASES, COPY, Case, SIZES, SIZES_PREFIX, SWEEP, SWEEP_PREFIX};
 use report::{Report, Table};
 use saved::{Peer, PeerFile, Times};
 use std::{
@@ -32,7 +33,8 @@ const SIMULATOR_LIMIT: usize = 1 << 20;
 #[derive(clap::Args)]
 pub struct Options {
     /// Run only the cases whose name contains TEXT, and the copy that they are compared with.
-    /// If it starts with `sweep`, they are sorts of many distributions and sizes
+    /// If it starts with `sweep`, they are sorts of many distributions and lengths; if with `sizes`,
+    /// the commonest algorithms on many lengths and item sizes
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
 
@@ -125,6 +127,8 @@ fn measure(device: Device, options: &Options, out: &mut impl Write) -> Result<Re
 fn select(only: &str, device: DeviceKind) -> Result<Vec<&'static Case>> {
     let all = if only.starts_with(SWEEP_PREFIX) {
         &SWEEP
+    } else if only.starts_with(SIZES_PREFIX) {
+        &SIZES
     } else {
         &CASES
     };

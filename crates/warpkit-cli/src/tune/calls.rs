@@ -1,9 +1,7 @@
 //! The calls that stand for each algorithm.
 
-use super::{
-    samples::Sample,
-    trial::{Operands, Returned},
-};
+use super::trial::{Operands, Returned};
+use crate::bench::samples::{Sample, by_key, doubled, is_odd, plus};
 use std::fmt::Debug;
 use warpkit::{Result, prelude::*};
 
@@ -21,18 +19,9 @@ fn done(result: Result<()>) -> Returned {
     Ok(Box::new(|| Ok(String::new())))
 }
 
-fn plus<T: Sample>() -> impl Combine<T> {
-    op!(|a: T, b: T| a.plus(b))
-}
-
-fn is_odd<T: Sample>() -> impl Unary<T, Output = bool> {
-    op!(|item: T| item.key() % 2 == 1)
-}
-
 pub fn map<T: Sample>(on: &Operands) -> Returned {
     let items = on.input::<T>(0);
-    let doubled = items.iter().map(op!(|item: T| item.plus(item)));
-    returning(doubled.collect_into(on.output(0)))
+    returning(items.iter().map(doubled()).collect_into(on.output(0)))
 }
 
 pub fn sum<T: Number + Debug + 'static>(on: &Operands) -> Returned {
@@ -142,7 +131,7 @@ pub fn sort_pairs<K: Item, V: Item>(on: &Operands) -> Returned {
 }
 
 pub fn merge_sort<T: Sample>(on: &Operands) -> Returned {
-    done((on.output::<T>(0)).sort_by(op!(|a: T, b: T| a.key() < b.key())))
+    done((on.output::<T>(0)).sort_by(by_key()))
 }
 
 fn halves<'a, T: Item>(on: &Operands<'a>) -> (SliceMut<'a, T>, SliceMut<'a, T>) {

@@ -1,57 +1,10 @@
-//! The items that the algorithms are measured on.
+//! The inputs that the algorithms are tuned on.
 
 use crate::bench::{
     inputs::random_bits,
     spreads::{self, Key, Spread},
 };
 use warpkit::prelude::*;
-
-/// An item with the least that an operator could do with it.
-#[device]
-pub trait Sample: Item {
-    fn key(self) -> u32;
-    fn plus(self, other: Self) -> Self;
-}
-
-macro_rules! integers {
-    ($($ty:ident),*) => {$(
-        #[device]
-        impl Sample for $ty {
-            fn key(self) -> u32 {
-                self as u32
-            }
-
-            fn plus(self, other: Self) -> Self {
-                self.wrapping_add(other)
-            }
-        }
-    )*};
-}
-integers!(u8, u16, u32, u64);
-
-/// An item of `8 * N` bytes.
-pub type Wide<const N: usize> = [u64; N];
-
-macro_rules! wide {
-    ($($words:literal),*) => {$(
-        #[device]
-        impl Sample for [u64; $words] {
-            fn key(self) -> u32 {
-                self[0] as u32
-            }
-
-            fn plus(self, other: Self) -> Self {
-                let mut sum = self;
-                #[unroll]
-                for at in 0..$words {
-                    sum[at] = sum[at].wrapping_add(other[at]);
-                }
-                sum
-            }
-        }
-    )*};
-}
-wide!(2, 4, 8);
 
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 pub enum Fill {

@@ -2,12 +2,10 @@
 
 use super::{
     calls::*,
-    samples::{
-        Fill::{self, *},
-        Wide,
-    },
+    samples::Fill::{self, *},
     trial::{Operands, Returned, Workload},
 };
+use crate::bench::samples::Wide;
 use warpkit::{Result, bf16, tune::Algorithm};
 
 pub struct Subject {

@@ -13,10 +13,12 @@ mod sample;
 mod scan;
 mod segmented_sort;
 mod segments;
+mod sizes;
 mod sort;
 mod sweep;
 mod top_k;
 
+pub use sizes::{SIZES, SIZES_PREFIX};
 pub use sweep::{SWEEP, SWEEP_PREFIX};
 
 use super::{inputs::Inputs, spreads::Spread, timer::Timer};
