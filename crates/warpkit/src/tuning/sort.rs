@@ -86,7 +86,7 @@ impl Default for SortPolicy {
                 passes(512, 2, 16, 4),
                 PassPolicy {
                     prefetches: true,
-                    ..passes(1024, 1, 12, 2)
+                    ..passes(1024, 1, 12, 1)
                 },
             ],
             // Up to the second, a pass has one tile for each multiprocessor.

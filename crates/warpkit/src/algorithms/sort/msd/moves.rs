@@ -39,10 +39,8 @@ pub(super) fn split_segments<K: Item, C: Rows>(
         );
         let mut tile = turns.first();
         while tile < tiles {
+            let asked = if has_values { 0 } else { turns.ask(tile) };
             let segment = agenda.listing(level, agenda.owner(level, tile)).read(0);
-            // Tiles that look back would wait for one that is asked for early.
-            let asks_late = is_stable::<K, C>(segment);
-            let asked = if asks_late { 0 } else { turns.ask(tile) };
             if prefetches & has_values {
                 let later = (tile + turns.soon()).min(tiles - 1);
                 let coming = agenda.listing(level, agenda.owner(level, later)).read(0);
@@ -58,7 +56,7 @@ pub(super) fn split_segments<K: Item, C: Rows>(
             if segment.splits {
                 split_tile(splitter, buffers, agenda, segment, tile, (sizes, at_once));
             }
-            tile = turns.receive(if asks_late { turns.ask(tile) } else { asked });
+            tile = turns.receive(if has_values { turns.ask(tile) } else { asked });
         }
     }
 }
