@@ -41,5 +41,9 @@ pub(super) fn enqueue<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) ->
             return plan.enqueue(job, items);
         }
     }
-    lsd::enqueue(job, items)
+    if const { size_of::<K>() == 1 && C::BYTES == 0 } {
+        lsd::bytes::enqueue(job, items.0)
+    } else {
+        lsd::enqueue(job, items)
+    }
 }

@@ -1,6 +1,7 @@
 //! A least-significant-digit radix sort: one kernel counts the digits, and one for each byte of the
 //! key then moves the items between the input and one copy of it.
 
+pub(super) mod bytes;
 mod count;
 mod pass;
 
