@@ -1,7 +1,7 @@
 //! The file in which a process keeps its totals for `WARPKIT_PROFILE`.
 //!
 //! After a heading, it has one line for each row: the totals at a fixed width, and then the rest as
-//! JSON. Each launch overwrites its row's totals, so the file is whole however the process ends.
+//! a TOML table. Each launch overwrites its row's totals, so the file is whole however the process ends.
 
 use super::{
     Describe,
@@ -69,7 +69,8 @@ impl Journal {
             Some(&start) => _ = file.seek(SeekFrom::Start(start))?,
             None => {
                 self.starts.push(file.seek(SeekFrom::End(0))?);
-                line += &(serde_json::to_string(site)? + "\n");
+                let site = toml::Value::try_from(site).map_err(io::Error::other)?;
+                line += &format!("{site}\n");
             }
         }
         file.write_all(line.as_bytes())
@@ -120,7 +121,7 @@ fn parse_row(line: &str) -> Option<Row> {
         nanoseconds: spread()?,
         blocks: spread()?,
     };
-    let site = serde_json::from_str(site).ok()?;
+    let site = site.parse::<toml::Value>().ok()?.try_into().ok()?;
     Some(Row { site, totals })
 }
 

@@ -51,7 +51,7 @@ struct Key {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Class {
     /// Tells apart the kernels of one name.
-    code: u64,
+    code: i64,
     /// Sizes are alike up to a factor of two.
     blocks_log2: u32,
     bytes_log2: u32,
@@ -137,7 +137,7 @@ impl Table {
     /// Gives the position of the row that it went to.
     pub(super) fn add(&mut self, sample: &Sample, hardware: Describe) -> Result<usize> {
         let class = Class {
-            code: sample.outline.map_or(0, |it| it.identity),
+            code: sample.outline.map_or(0, |it| it.identity.cast_signed()),
             blocks_log2: sample.blocks.max(1).ilog2(),
             bytes_log2: sample.bytes.max(1).ilog2(),
             timing: sample.timing,
