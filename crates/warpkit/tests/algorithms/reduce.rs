@@ -217,3 +217,29 @@ fn a_float_sum_has_one_bit_pattern_in_every_run() -> warpkit::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn an_operator_with_an_identity_gives_none_for_no_items() -> warpkit::Result<()> {
+    for setup in setups() {
+        let (x, mut flag) = (setup.device.zeros::<u32>(3000)?, setup.device.zeros(1)?);
+        for (len, least, total) in [(0, 0, None), (3000, 1, None), (3000, 0, Some(0))] {
+            let (items, keep) = (x.slice(..len).iter(), op!(|it: u32| it >= least));
+            assert_eq!(
+                items.filter(keep).reduce(ops::Add)?.get()?,
+                total,
+                "{setup:?}"
+            );
+            let expanded = items.expand(op!(|it: u32| least..it + 1));
+            let zeros = expanded.map(op!(|(it, _): (u32, u32)| it));
+            assert_eq!(zeros.reduce(ops::Add)?.get()?, total, "{setup:?}");
+            items.reduce_into(ops::Add, op!(|it: Option<u32>| it.is_some()), &mut flag)?;
+            assert_eq!(flag.to_vec()?, [len > 0], "{setup:?}");
+        }
+        let offsets = setup.device.upload(&[0u32, 0, 3000, 3000])?;
+        let segments = Segments::from_offsets(offsets.iter());
+        let totals = x.iter().by(&segments).reduce(ops::Add);
+        let present = totals.map(op!(|it: Option<u32>| it.is_some())).collect()?;
+        assert_eq!(present.to_vec()?, [false, true, false], "{setup:?}");
+    }
+    Ok(())
+}

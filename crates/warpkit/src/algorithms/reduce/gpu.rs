@@ -14,7 +14,7 @@ use crate::{
         is_aligned, tuned_bytes,
     },
     kernel,
-    lang::{Element, hardware::shared_ptr},
+    lang::{Element, hardware::shared_ptr, raw::select},
     memory::SpanMut,
     op,
     thread::fill_hole,
@@ -96,7 +96,7 @@ fn reduce_tiles<F: Feed, E: Unary<Option<F::Element>>>(
         if let Some(total) = climb(board, mine, blocks as u32, op)
             && block::thread_index() == 0
         {
-            result.start.write(0, finish(total));
+            result.start.write(0, finish(select(len > 0, total, None)));
         }
     }
 }

@@ -33,7 +33,11 @@ pub trait Reduce: DeviceIterator {
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn reduce(self, op: impl Combine<Self::Item>) -> Result<Scalar<Option<Self::Item>>> {
-        reduce(self, "reduce", op, unchanged())
+        if const { may_hide_emptiness::<Self>() } {
+            reduce(self, "reduce", with_no_identity(op), unchanged())
+        } else {
+            reduce(self, "reduce", op, unchanged())
+        }
     }
 
     /// Writes `finish` of what [`reduce`](Self::reduce) gives to the one item of `out`, in the same kernel.
@@ -57,7 +61,12 @@ pub trait Reduce: DeviceIterator {
         Error::same_length(1, out.len())?;
         let mut job = Job::new(self.__stream(), "reduce_into")?;
         let input = self.__feed(&mut job)?;
-        reduce_like::<Self, _, _>(&mut job, (input, bound), op, finish, out.span)
+        if const { may_hide_emptiness::<Self>() } {
+            let op = with_no_identity(op);
+            reduce_like::<Self, _, _>(&mut job, (input, bound), op, finish, out.span)
+        } else {
+            reduce_like::<Self, _, _>(&mut job, (input, bound), op, finish, out.span)
+        }
     }
 
     /// `op(init, reduction)`, or `init` if there are no items.
@@ -216,6 +225,15 @@ pub trait Reduce: DeviceIterator {
 }
 
 impl<I: DeviceIterator> Reduce for I {}
+
+/// Kernels fill holes with an operator's identity, and then cannot tell whether all were holes.
+const fn may_hide_emptiness<I: DeviceIterator>() -> bool {
+    <I::__Feed as Feed>::HOLES || !I::__BOUNDED
+}
+
+fn with_no_identity<T: Value>(op: impl Combine<T>) -> impl Combine<T> {
+    op!(|left: T, right: T| (op)(left, right))
+}
 
 /// `finish` makes the result out of the reduction, inside the same kernel.
 fn reduce<I: DeviceIterator, E: Unary<Option<I::Item>>>(
