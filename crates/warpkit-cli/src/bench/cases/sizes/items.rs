@@ -1,56 +1,14 @@
-//! The commonest algorithms at every length and item size, which would show a dip.
-//!
-//! Items are words that only differ in width, so one set of checks on their bytes serves them all.
+//! The sweep's inputs and outputs. Its items are words that differ only in width and number, so one
+//! set of checks serves them all.
 
-use super::{Bench, Case, Measurement, case};
-use crate::bench::{
-    check,
-    inputs::random_bits,
-    samples::{Sample, Wide, by_key, doubled, is_odd, plus},
-};
+use super::Measurement;
+use crate::bench::{check, inputs::random_bits};
 use anyhow::Result;
-use std::{sync::LazyLock, time::Duration};
+use std::time::Duration;
 use warpkit::prelude::*;
 
-pub const SIZES_PREFIX: &str = "sizes";
-const MOST_BYTES: usize = 1 << 32;
-
-type Measure = fn(&mut Bench, usize) -> Result<Measurement>;
-
-macro_rules! families {
-    ($($name:literal $measure:ident: $($ty:ty),*;)*) => {
-        &[$($(($name, size_of::<$ty>(), $measure::<$ty>),)*)*]
-    };
-}
-
-const FAMILIES: &[(&str, usize, Measure)] = families! {
-    "map" map: u8, u16, u32, u64, Wide<2>, Wide<4>, Wide<8>;
-    "reduce" sum: u8, u16, u32, u64;
-    "reduce" reduce: Wide<2>, Wide<4>, Wide<8>;
-    "scan" running_sum: u8, u16, u32, u64;
-    "scan" scan: Wide<2>, Wide<4>, Wide<8>;
-    "filter" filter: u8, u16, u32, u64, Wide<2>, Wide<4>, Wide<8>;
-    "sort" sort: u8, u16, u32, u64, Wide<2>;
-    "sort_pairs" sort_pairs: u8, Wide<2>, Wide<8>;
-    "sort_by" sort_by: u32, Wide<2>, Wide<8>;
-};
-
-pub static SIZES: LazyLock<Vec<Case>> = LazyLock::new(|| {
-    let mut cases = Vec::new();
-    for &(family, bytes, measure) in FAMILIES {
-        for bits in (8..=30)
-            .step_by(2)
-            .filter(|bits| bytes << bits <= MOST_BYTES)
-        {
-            let name = format!("{SIZES_PREFIX}_{family}_{bytes}B_2^{bits}");
-            cases.push(case(name.leak(), 1 << bits, measure));
-        }
-    }
-    cases
-});
-
 /// Random items, and as many more for the output.
-struct Items {
+pub struct Items {
     input: Buffer<u64>,
     output: Buffer<u64>,
     len: usize,
@@ -77,7 +35,7 @@ impl Shape {
 }
 
 impl Items {
-    fn new<T: Item>(device: &Device, len: usize) -> Result<Self> {
+    pub fn new<T: Item>(device: &Device, len: usize) -> Result<Self> {
         let bytes = size_of::<T>();
         let shape = Shape {
             words: bytes.div_ceil(8),
@@ -97,7 +55,7 @@ impl Items {
         })
     }
 
-    fn typed<T: Item>(&mut self) -> (Slice<'_, T>, SliceMut<'_, T>) {
+    pub fn typed<T: Item>(&mut self) -> (Slice<'_, T>, SliceMut<'_, T>) {
         let (stream, len) = (self.input.stream(), self.len);
         assert_eq!(size_of::<T>(), self.shape.words * self.shape.word_bytes);
         // SAFETY: each buffer has `len` such items, which are integers. All work is on their stream.
@@ -133,7 +91,7 @@ impl Items {
         Ok(device.range(0..self.len).map(term).sum()?.get()?)
     }
 
-    fn check_reduced(&self) -> Result<()> {
+    pub fn check_reduced(&self) -> Result<()> {
         let (shape, found) = (self.shape, self.output.slice(..self.shape.words).to_vec()?);
         (0..shape.words).try_for_each(|word| {
             let expected = shape.cut(self.total(&self.input, Some(word))?);
@@ -141,7 +99,7 @@ impl Items {
         })
     }
 
-    fn check_scanned(&self) -> Result<()> {
+    pub fn check_scanned(&self) -> Result<()> {
         let (input, output, shape) = (&self.input, &self.output, self.shape);
         let is_right = op!(|(item, word): (usize, usize)| {
             let before = if item > 0 {
@@ -156,7 +114,7 @@ impl Items {
     }
 
     /// Whether the output has the input's items, in the order of the bits of `mask` in their first word.
-    fn check_sorted(&self, mask: u64) -> Result<()> {
+    pub fn check_sorted(&self, mask: u64) -> Result<()> {
         let (output, shape) = (&self.output, self.shape);
         let rises = op!(|(item, _): (usize, usize)| {
             shape.word(output, item.saturating_sub(1), 0) & mask
@@ -168,22 +126,13 @@ impl Items {
     }
 
     /// `halves` is the size of the input and output together, in halves of the input's.
-    fn measurement(&self, time: Duration, halves: usize) -> Result<Measurement> {
+    pub fn measurement(&self, time: Duration, halves: usize) -> Result<Measurement> {
         let bytes = halves * self.len * self.shape.words * self.shape.word_bytes / 2;
         Ok(Measurement { time, bytes })
     }
 }
 
-fn map<T: Sample>(bench: &mut Bench, len: usize) -> Result<Measurement> {
-    let mut items = Items::new::<T>(&bench.device, len)?;
-    let (input, mut output) = items.typed::<T>();
-    let doubles = input.iter().map(doubled());
-    let (time, _) = bench.timer.median(|| doubles.collect_into(&mut output))?;
-    check_doubled(&items)?;
-    items.measurement(time, 4)
-}
-
-fn check_doubled(items: &Items) -> Result<()> {
+pub fn check_doubled(items: &Items) -> Result<()> {
     let (input, output, shape) = (&items.input, &items.output, items.shape);
     let is_right = op!(|(item, word): (usize, usize)| {
         shape.word(output, item, word) == shape.cut(shape.word(input, item, word) << 1)
@@ -191,52 +140,7 @@ fn check_doubled(items: &Items) -> Result<()> {
     items.check(items.len, is_right)
 }
 
-fn sum<T: Number>(bench: &mut Bench, len: usize) -> Result<Measurement> {
-    let mut items = Items::new::<T>(&bench.device, len)?;
-    let (input, mut output) = items.typed::<T>();
-    let (time, total) = bench.timer.median(|| input.iter().sum())?;
-    output.slice_mut(..1).write(&[total.get()?])?;
-    items.check_reduced()?;
-    items.measurement(time, 2)
-}
-
-fn reduce<T: Sample>(bench: &mut Bench, len: usize) -> Result<Measurement> {
-    let mut items = Items::new::<T>(&bench.device, len)?;
-    let (input, mut output) = items.typed::<T>();
-    let (time, total) = bench.timer.median(|| input.iter().reduce(plus()))?;
-    output.slice_mut(..1).write(total.get()?.as_slice())?;
-    items.check_reduced()?;
-    items.measurement(time, 2)
-}
-
-fn running_sum<T: Number>(bench: &mut Bench, len: usize) -> Result<Measurement> {
-    let mut items = Items::new::<T>(&bench.device, len)?;
-    let (input, mut output) = items.typed::<T>();
-    let sums = input.iter().inclusive_sum();
-    let (time, _) = bench.timer.median(|| sums.collect_into(&mut output))?;
-    items.check_scanned()?;
-    items.measurement(time, 4)
-}
-
-fn scan<T: Sample>(bench: &mut Bench, len: usize) -> Result<Measurement> {
-    let mut items = Items::new::<T>(&bench.device, len)?;
-    let (input, mut output) = items.typed::<T>();
-    let sums = input.iter().inclusive_scan(plus());
-    let (time, _) = bench.timer.median(|| sums.collect_into(&mut output))?;
-    items.check_scanned()?;
-    items.measurement(time, 4)
-}
-
-fn filter<T: Sample>(bench: &mut Bench, len: usize) -> Result<Measurement> {
-    let mut items = Items::new::<T>(&bench.device, len)?;
-    let (input, mut output) = items.typed::<T>();
-    let odd = input.iter().filter(is_odd());
-    let (time, kept) = bench.timer.median(|| odd.collect_into(&mut output))?;
-    check_filtered(&bench.device, &items, kept.get()?)?;
-    items.measurement(time, 3)
-}
-
-fn check_filtered(device: &Device, items: &Items, kept: usize) -> Result<()> {
+pub fn check_filtered(device: &Device, items: &Items, kept: usize) -> Result<()> {
     let (input, output, shape) = (&items.input, &items.output, items.shape);
     let flags = op!(|item: usize| shape.word(input, item, 0) as u32 % 2);
     let ranks = device
@@ -253,47 +157,8 @@ fn check_filtered(device: &Device, items: &Items, kept: usize) -> Result<()> {
     items.check(items.len, is_right)
 }
 
-fn measure_sort<T: Item>(
-    bench: &mut Bench,
-    (len, mask): (usize, u64),
-    sort: impl Fn(&mut SliceMut<T>) -> warpkit::Result<()>,
-) -> Result<Measurement> {
-    let mut items = Items::new::<T>(&bench.device, len)?;
-    let (input, mut output) = items.typed::<T>();
-    let (time, ()) = (bench.timer).median_in_place(&mut output, |it| it.copy_from(input), sort)?;
-    items.check_sorted(mask)?;
-    items.measurement(time, 4)
-}
-
-fn sort<T: Item>(bench: &mut Bench, len: usize) -> Result<Measurement> {
-    measure_sort::<T>(bench, (len, u64::MAX), |items| items.sort())
-}
-
-fn sort_by<T: Sample>(bench: &mut Bench, len: usize) -> Result<Measurement> {
-    measure_sort::<T>(bench, (len, u32::MAX.into()), |items| {
-        items.sort_by(by_key())
-    })
-}
-
-/// The keys have 32 bits, and the values are the items.
-fn sort_pairs<T: Item>(bench: &mut Bench, len: usize) -> Result<Measurement> {
-    let mut values = Items::new::<T>(&bench.device, len)?;
-    let mut keys = Items::new::<u32>(&bench.device, len)?;
-    derive_values(&keys, &mut values)?;
-    let ((old_keys, new_keys), (old_values, new_values)) =
-        (keys.typed::<u32>(), values.typed::<T>());
-    let (time, ()) = bench.timer.median_in_place(
-        &mut (new_keys, new_values),
-        |(keys, values)| keys.copy_from(old_keys).and(values.copy_from(old_values)),
-        |(keys, values)| keys.sort_pairs(values),
-    )?;
-    check_pairs(&keys, &values)?;
-    let bytes = 2 * len * (size_of::<u32>() + size_of::<T>());
-    Ok(Measurement { time, bytes })
-}
-
 /// Makes each value's words those of its key, as far as they have room.
-fn derive_values(keys: &Items, values: &mut Items) -> Result<()> {
+pub fn derive_values(keys: &Items, values: &mut Items) -> Result<()> {
     let (memory, key, value, len) = (&keys.input, keys.shape, values.shape, keys.len);
     let word = op!(|at: usize| {
         let mut word = 0;
@@ -309,7 +174,7 @@ fn derive_values(keys: &Items, values: &mut Items) -> Result<()> {
     Ok(())
 }
 
-fn check_pairs(keys: &Items, values: &Items) -> Result<()> {
+pub fn check_pairs(keys: &Items, values: &Items) -> Result<()> {
     keys.check_sorted(u64::MAX)?;
     let (sorted, moved, key, value) = (&keys.output, &values.output, keys.shape, values.shape);
     let follows = op!(|(item, word): (usize, usize)| {
