@@ -370,3 +370,21 @@ fn scratch_is_one_copy_and_a_twentieth() -> Result<()> {
     }
     Ok(())
 }
+
+/// Long enough for the CPU's threads to share the search for a single run.
+#[test]
+fn a_long_run_is_reversed_only_if_it_falls_throughout() -> Result<()> {
+    let (device, len) = (Device::cpu(), 40_001u32);
+    let by_halves = op!(|a: u32, b: u32| a / 2 < b / 2);
+    for tie in [None, Some(2), Some(16_386), Some(len as usize - 1)] {
+        let mut items: Vec<_> = (0..len).rev().map(|key| 2 * key).collect();
+        if let Some(at) = tie {
+            items[at] = items[at - 1] + 1;
+        }
+        let mut x = device.upload(&items)?;
+        x.sort_by(by_halves)?;
+        items.sort_by_key(|item| item / 2);
+        assert_same(&x.to_vec()?, &items, tie);
+    }
+    Ok(())
+}

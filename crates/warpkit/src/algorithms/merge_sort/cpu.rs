@@ -13,7 +13,10 @@ use crate::{
     memory::SpanMut,
     thread::merging::{Cut, RunPair},
 };
-use std::ops::Range;
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 /// Up to this many items are sorted by insertion.
 const MOST_INSERTED: usize = 8;
@@ -54,11 +57,16 @@ unsafe fn copy<F: Feed>(from: F, to: impl Sink<F::Element>, range: Range<usize>)
     // SAFETY: the caller's promise.
     let copy_part =
         |part: Range<usize>| part.for_each(|at| unsafe { to.put(at, payload(from.element(at))) });
+    in_parts(range, copy_part);
+}
+
+/// Shares a range among the threads, if it is long enough for that.
+fn in_parts(range: Range<usize>, work: impl Fn(Range<usize>) + Sync) {
     if range.len() <= cpu::CHUNK {
-        return copy_part(range);
+        return work(range);
     }
     cpu::for_each_chunk(range.len(), &|chunk| {
-        copy_part(range.start + chunk.start..range.start + chunk.end)
+        work(range.start + chunk.start..range.start + chunk.end)
     });
 }
 
@@ -83,6 +91,10 @@ impl<F: Feed, K: Sink<F::Element>, C: Compare<F::Element>> Sorter<F, K, C> {
     pub unsafe fn sort_in_place(&self, range: Range<usize>) {
         // SAFETY: the caller's promise.
         unsafe {
+            // Each level of merges would move falling items, though its halves are in order.
+            if range.len() > MOST_SEQUENTIAL && self.sort_if_one_run(range.clone()) {
+                return;
+            }
             if self.sort(range.clone()) == 1 {
                 copy(self.feeds[1], self.sinks[0], range);
             }
@@ -140,13 +152,27 @@ impl<F: Feed, K: Sink<F::Element>, C: Compare<F::Element>> Sorter<F, K, C> {
             let item = |at| payload(feed.element(at));
             let falls_at = |at| (self.compare)(item(at), item(at - 1)).is_before();
             let falls = falls_at(start + 1);
-            let is_one_run = (start + 2..end).all(|at| falls_at(at) == falls);
-            if is_one_run && falls {
-                for (low, high) in (start..start.midpoint(end)).zip((start..end).rev()) {
-                    let (a, b) = (item(low), item(high));
-                    sink.put(low, b);
-                    sink.put(high, a);
+            let is_broken = AtomicBool::new(false);
+            in_parts(start + 2..end, |part| {
+                // With no exit within a stretch, its comparisons can be vectors.
+                let breaks = |first: usize| {
+                    let stretch = first..part.end.min(first + LEAST_RUN);
+                    stretch.fold(false, |found, at| found | (falls_at(at) != falls))
+                };
+                if !is_broken.load(Relaxed) && part.clone().step_by(LEAST_RUN).any(breaks) {
+                    is_broken.store(true, Relaxed);
                 }
+            });
+            let is_one_run = !is_broken.into_inner();
+            if is_one_run && falls {
+                in_parts(start..start.midpoint(end), |part| {
+                    for low in part {
+                        let high = end - 1 - (low - start);
+                        let (a, b) = (item(low), item(high));
+                        sink.put(low, b);
+                        sink.put(high, a);
+                    }
+                });
             }
             is_one_run
         }
