@@ -2,7 +2,7 @@
 
 mod trace;
 
-use crate::numbers;
+use crate::{common::write_json, numbers};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use std::{
@@ -124,7 +124,7 @@ pub fn run(Command::Replay(options): &Command, out: &mut impl Write) -> Result<(
     } in &replays
     {
         if options.json {
-            writeln!(out, "{}", serde_json::to_string(replay)?)?;
+            write_json(out, replay)?;
         } else {
             let rate = 100.0 * *hit_blocks as f64 / (*blocks).max(1) as f64;
             writeln!(

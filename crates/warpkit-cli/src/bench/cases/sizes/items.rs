@@ -67,11 +67,11 @@ impl Items {
         }
     }
 
-    /// Checks each word of the first `len` outputs.
-    fn check(&self, len: usize, is_right: impl Unary<(usize, usize), Output = bool>) -> Result<()> {
+    /// Checks each word of each item.
+    fn check(&self, is_right: impl Unary<(usize, usize), Output = bool>) -> Result<()> {
         let (words, device) = (self.shape.words, self.input.stream().device());
         let is_wrong = op!(|at: usize| !(is_right)((at / words, at % words)));
-        let wrong = device.range(0..len * words).filter(is_wrong).count()?;
+        let wrong = device.range(0..self.len * words).filter(is_wrong).count()?;
         check::value("the number of wrong words", wrong.get()?, 0)
     }
 
@@ -110,7 +110,7 @@ impl Items {
             shape.word(output, item, word)
                 == shape.cut(before.wrapping_add(shape.word(input, item, word)))
         });
-        self.check(self.len, is_right)
+        self.check(is_right)
     }
 
     /// Whether the output has the input's items, in the order of the bits of `mask` in their first word.
@@ -120,7 +120,7 @@ impl Items {
             shape.word(output, item.saturating_sub(1), 0) & mask
                 <= shape.word(output, item, 0) & mask
         });
-        self.check(self.len, rises)?;
+        self.check(rises)?;
         let (found, expected) = (self.total(output, None)?, self.total(&self.input, None)?);
         check::value("the sum of the items' hashes", found, expected)
     }
@@ -137,7 +137,7 @@ pub fn check_doubled(items: &Items) -> Result<()> {
     let is_right = op!(|(item, word): (usize, usize)| {
         shape.word(output, item, word) == shape.cut(shape.word(input, item, word) << 1)
     });
-    items.check(items.len, is_right)
+    items.check(is_right)
 }
 
 pub fn check_filtered(device: &Device, items: &Items, kept: usize) -> Result<()> {
@@ -154,7 +154,7 @@ pub fn check_filtered(device: &Device, items: &Items, kept: usize) -> Result<()>
         shape.word(input, item, 0) % 2 == 0
             || shape.word(output, ranks[item] as usize - 1, word) == shape.word(input, item, word)
     });
-    items.check(items.len, is_right)
+    items.check(is_right)
 }
 
 /// Makes each value's words those of its key, as far as they have room.
@@ -180,7 +180,7 @@ pub fn check_pairs(keys: &Items, values: &Items) -> Result<()> {
     let follows = op!(|(item, word): (usize, usize)| {
         value.word(moved, item, word) == value.cut(key.word(sorted, item, 0))
     });
-    values.check(values.len, follows)
+    values.check(follows)
 }
 
 #[cfg(test)]
