@@ -22,7 +22,9 @@
 //! All are thread-safe and stream-ordered, and work on the CPU device and in the simulator too.
 //! [`Pinned`] gives host memory for copies that overlap compute.
 
-pub use crate::device::{
-    Block, Buddy, Budget, Caching, Direct, DriverPool, FixedSize, MemoryResource, Pinned, Pool,
-    Statistics,
+pub use crate::{
+    device::{
+        Block, Buddy, Budget, Caching, Direct, DriverPool, FixedSize, MemoryResource, Pinned, Pool,
+    },
+    error::Statistics,
 };

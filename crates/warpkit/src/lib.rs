@@ -61,6 +61,8 @@ pub mod cluster;
 
 mod memory;
 
+pub mod view;
+
 pub mod allocator;
 
 pub mod tune;
@@ -77,14 +79,14 @@ pub mod algorithms;
 pub mod interop;
 
 pub use algorithms::segments::Segments;
-pub use device::{Device, DeviceKind, Graph, Properties, Stream};
-pub use error::{Error, Result};
+pub use device::{Device, Graph, Properties, Stream};
+pub use error::{DeviceKind, Error, Result};
 pub use half::{bf16, f16};
 pub use iter::{DeviceIterator, IndexedDeviceIterator, Source};
 pub use lang::order::{Compare, Relation};
 pub use lang::{
     Atomic, AtomicInteger, AtomicNumber, Combine, Constant, DeviceType, Integer, Item, Number,
-    ToRange, Unary, Value, fast, grid, num, ops, random, registers, sync, view,
+    ToRange, Unary, Value, fast, grid, num, ops, random, registers, sync,
 };
 pub use launch::{CpuSlices, Kernel, Launch};
 pub use memory::{Buffer, PinnedBuffer, Scalar, Slice, SliceMut};
@@ -227,6 +229,8 @@ pub mod __testing {
 mod manual {
     #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
     struct Readme;
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
     #[doc = include_str!("../docs/language.md")]
     struct Language;
     #[doc = include_str!("../docs/debugging.md")]

@@ -55,11 +55,7 @@ impl<T: Item, I: DeviceIterator<Item = T>> Update<'_, T, I> {
         self.items.__extent()?;
         let mut job = Job::new(self.target.stream(), "store")?;
         let (target, count) = (self.target.span, Scalar::unwritten(&job)?);
-        let room = Room {
-            capacity: target.len,
-            strict: true,
-            count: count.span(),
-        };
+        let room = Room::counted(target.len, count.span());
         self.items.__store(&mut job, Overwritten { target }, room)?;
         Ok(count)
     }

@@ -264,10 +264,16 @@ impl Room {
     /// Room for a number of items that the host knows.
     #[inline]
     pub(crate) fn exactly(capacity: usize, stream: &crate::Stream) -> Self {
+        Self::counted(capacity, SpanMut::empty(stream))
+    }
+
+    /// Room for items that must all fit, whose number goes to `count`.
+    #[inline]
+    pub(crate) fn counted(capacity: usize, count: SpanMut<usize>) -> Self {
         Self {
             capacity,
             strict: true,
-            count: SpanMut::empty(stream),
+            count,
         }
     }
 }

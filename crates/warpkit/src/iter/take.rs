@@ -167,15 +167,7 @@ pub(crate) type Stored<T> = Take<Iter<'static, T>, Deferred<'static, usize>>;
 pub(crate) fn materialize<I: DeviceIterator>(items: I, job: &mut Job) -> Result<Stored<I::Item>> {
     let capacity = items.__extent()?.bound;
     let (stored, count) = (job.span(capacity)?, job.span(1)?);
-    items.__store(
-        job,
-        stored,
-        Room {
-            capacity,
-            strict: true,
-            count,
-        },
-    )?;
+    items.__store(job, stored, Room::counted(capacity, count))?;
     Ok(Take::new(
         Iter::new(stored.recast()),
         Deferred::new(count.recast()),

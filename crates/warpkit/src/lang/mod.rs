@@ -26,7 +26,6 @@ fn only_in_a_kernel() -> ! {
 }
 
 pub(crate) mod atomic;
-pub(crate) mod bulk;
 pub(crate) mod enums;
 pub mod fast;
 pub mod grid;
@@ -48,7 +47,7 @@ mod std_values;
 pub mod sync;
 pub mod trace;
 mod value;
-pub mod view;
+pub(crate) mod view;
 
 pub use atomic::{Atomic, AtomicInteger, AtomicNumber};
 pub use index::Integer;

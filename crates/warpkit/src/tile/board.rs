@@ -3,9 +3,10 @@
 use crate::{
     Atomic, Result, Value, device,
     device::Job,
-    lang::{bulk::prefetch, hardware::has_hopper, raw::*},
+    lang::{hardware::has_hopper, raw::*},
     memory::Span,
     registers,
+    sync::{bulk, copy::slice_at},
 };
 use std::{marker::PhantomData, sync::atomic::Ordering::Relaxed};
 
@@ -83,10 +84,8 @@ impl<T: Value> Board<T> {
         if has_hopper() {
             // SAFETY: the caller's promise, and a slot is whole sectors.
             unsafe {
-                prefetch(
-                    self.words.start.cast::<u64>().add(slot * Self::STRIDE),
-                    Self::STRIDE,
-                )
+                let start = self.words.start.cast::<u64>().add(slot * Self::STRIDE);
+                bulk::prefetch(slice_at(start, Self::STRIDE));
             };
         }
     }

@@ -76,15 +76,7 @@ pub trait Collect: DeviceIterator {
             });
         }
         let count = Scalar::unwritten(&job)?;
-        self.__store(
-            &mut job,
-            sink,
-            Room {
-                capacity,
-                strict: true,
-                count: count.span(),
-            },
-        )?;
+        self.__store(&mut job, sink, Room::counted(capacity, count.span()))?;
         Ok(count)
     }
 

@@ -84,11 +84,7 @@ pub(super) fn sort<F: Feed, B: Buffers<F::Element>>(
     } else {
         (spare, items)
     };
-    let room = Room {
-        capacity: bound,
-        strict: true,
-        count: len,
-    };
+    let room = Room::counted(bound, len);
     first.launch(
         sort_tiles(input, from, room, compare, first.items, first.per_thread),
         bound,

@@ -227,11 +227,7 @@ fn sort_in_place<T: Value, B: Buffers<T>>(
         let spare = B::allocate(job, len)?;
         return job.native((items, spare, len, compare), cpu::sort);
     }
-    let room = Room {
-        capacity: len,
-        strict: true,
-        count: SpanMut::empty(job.stream()),
-    };
+    let room = Room::exactly(len, job.stream());
     if !gpu::sort_one_tile(job, (input, len), (items, room), compare)? {
         let count = job.span(1)?;
         gpu::sort(job, (input, len), (items, count), compare)?;

@@ -28,10 +28,7 @@ pub(super) fn reduce<I: Integer, T: Item>(
             let key = index.wrapping_sub(start);
             (key < len).then_some((key as u32, item))
         });
-        let room = Room {
-            count,
-            ..Room::exactly(bound, stream)
-        };
+        let room = Room::counted(bound, count);
         let inside = pairs.filter_map(checked(slots.len)).filter_map(narrowed);
         inside.__store(job, (keys, items), room)?;
 

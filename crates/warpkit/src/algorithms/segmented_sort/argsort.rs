@@ -153,11 +153,7 @@ where
             None => (job.span(len)?, job.span(1)?),
         };
         let columns = (job.span(len)?, indices);
-        let all = Room {
-            capacity: len,
-            strict: true,
-            count,
-        };
+        let all = Room::counted(len, count);
         store(job, pairs, total, columns, all)?;
         sort(
             job,

@@ -7,7 +7,7 @@ use crate::{
     device::Job,
     iter::{Extent, Iter, Map, RepeatN, Room, Stored},
     lang::{order::greatest_like, trace::dummy_tree},
-    memory::{Deferred, SpanMut},
+    memory::Deferred,
 };
 use std::marker::PhantomData;
 
@@ -83,10 +83,10 @@ unsafe impl<X: DeviceIterator<Item: Item>, I: Integer> DeviceIterator for Argsor
             // The sort is stable, so what lies past the last key stays there.
             let stream = self.__stream();
             let padding = RepeatN::new((greatest_key(), I::ZERO), bound, stream);
-            padding.__store(job, (keys, indices), room(bound, SpanMut::empty(stream)))?;
+            padding.__store(job, (keys, indices), Room::exactly(bound, stream))?;
         }
         let pairs = self.keys.enumerate().map(with_index_last::<X::Item, I>());
-        pairs.__store(job, (keys, indices), room(bound, count))?;
+        pairs.__store(job, (keys, indices), Room::counted(bound, count))?;
         sort(job, (keys, indices))?;
         Ok(Stored::new(
             Iter::new(indices.recast()),
@@ -103,24 +103,6 @@ unsafe impl<X: DeviceIterator<Item: Item>, I: Integer> DeviceIterator for Argsor
 unsafe impl<X: IndexedDeviceIterator<Item: Item>, I: Integer> IndexedDeviceIterator
     for Argsort<X, I>
 {
-}
-
-/// Enqueues the writing of `items`, which fit `to`, and of their `count` if that has room.
-pub(super) fn store<X: DeviceIterator>(
-    items: X,
-    to: SpanMut<X::Item>,
-    count: SpanMut<usize>,
-    job: &mut Job,
-) -> Result<()> {
-    items.__store(job, to, room(to.len, count))
-}
-
-fn room(capacity: usize, count: SpanMut<usize>) -> Room {
-    Room {
-        capacity,
-        strict: true,
-        count,
-    }
 }
 
 fn greatest_key<K: Item>() -> K {

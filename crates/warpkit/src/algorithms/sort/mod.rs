@@ -24,7 +24,9 @@ pub(super) use strips::{Strips, afresh};
 
 use super::InPlace;
 use crate::{
-    DeviceIterator, Error, Item, Result, SliceMut, Unary, device::Job, iter::Iter, memory::Span,
+    DeviceIterator, Error, Item, Result, SliceMut, Unary,
+    device::Job,
+    iter::{Iter, Room},
 };
 
 /// A tile of larger keys would not fit the shared memory of every GPU.
@@ -119,13 +121,11 @@ fn sort_by_key<T: Item, K: Item>(
 ) -> Result<()> {
     let mut job = Job::new(items.stream(), name)?;
     values.check(items.len(), &job)?;
-    let (keys, no_count) = (job.span(items.len())?, Span::empty(items.stream()));
-    argsort::store(
-        Iter::new(items.span.recast()).map(key),
-        keys,
-        no_count,
-        &mut job,
-    )?;
+    let (keys, room) = (
+        job.span(items.len())?,
+        Room::exactly(items.len(), items.stream()),
+    );
+    (Iter::new(items.span.recast()).map(key)).__store(&mut job, keys, room)?;
     sort(&mut job, (keys, (items.span, values)))
 }
 

@@ -111,11 +111,7 @@ where
         if needs_sort {
             let capacity = results(outline, self.k, padded).bound;
             outlet.unsorted = job.span(capacity)?;
-            outlet.room = Room {
-                capacity,
-                strict: true,
-                count: job.span(1)?,
-            };
+            outlet.room = Room::counted(capacity, job.span(1)?);
         }
         outlet.ranked = R::SORTED && !needs_sort;
 

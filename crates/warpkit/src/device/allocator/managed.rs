@@ -92,7 +92,7 @@ macro_rules! forward_resource {
                 self.0.allocate(bytes, stream)
             }
 
-            fn statistics(&self) -> $crate::device::Statistics {
+            fn statistics(&self) -> $crate::error::Statistics {
                 self.0.statistics()
             }
 

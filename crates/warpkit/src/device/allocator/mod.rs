@@ -12,7 +12,7 @@ mod system;
 
 pub use block::Block;
 pub(super) use books::{ALIGN, Pages, Source, Work};
-pub use budget::{Budget, Statistics};
+pub use budget::Budget;
 pub use direct::{Direct, DriverPool};
 pub use pinned::Pinned;
 pub(super) use pinned::PinnedCache;
@@ -20,7 +20,7 @@ pub use resources::{Buddy, Caching, FixedSize, Pool};
 pub(crate) use system::host_out_of_memory;
 
 use super::{Device, DeviceKind, Stream, cuda::Gpu};
-use crate::Result;
+use crate::{Result, error::Statistics};
 use place::Place;
 use std::sync::{Arc, OnceLock};
 

@@ -6,10 +6,8 @@ use super::{
 };
 use crate::{
     DeviceKind, Error, Result, Stream,
-    device::{
-        Statistics,
-        cuda::{DeviceMemory, DevicePages, Gpu},
-    },
+    device::cuda::{DeviceMemory, DevicePages, Gpu},
+    error::Statistics,
 };
 
 /// It holds no stream, since a stream's scratch would keep the resource alive in turn.

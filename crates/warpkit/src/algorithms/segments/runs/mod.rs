@@ -78,11 +78,7 @@ unsafe impl<I: IndexedDeviceIterator, R: Relation<I::Item>> Segmentation for Key
             op: end_of_run(),
             sink: ends,
         };
-        let room = Room {
-            capacity,
-            strict: true,
-            count,
-        };
+        let room = Room::counted(capacity, count);
         find(job, (edges, capacity), no_label(), unlabelled(sink), room)?;
         let offsets = FromZero(Take::new(
             Iter::new(ends.recast()),

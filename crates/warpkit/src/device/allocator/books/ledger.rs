@@ -4,7 +4,7 @@
 //! once, and what it passed to other streams. A lane joins the idle one when its work is done.
 
 use super::{Extent, IDLE, LARGEST_BUDGET, Lane, Strategy};
-use crate::{Result, device::Statistics};
+use crate::{Result, error::Statistics};
 use rustc_hash::FxHashMap;
 
 /// A running stream is asked whether it is done only for this many bytes. Otherwise two streams

@@ -1,6 +1,11 @@
-//! The one error type.
+//! The one error type, and the plain facts that it carries.
 
-use crate::{DeviceKind, device::Statistics};
+mod device_kind;
+mod statistics;
+
+pub use device_kind::DeviceKind;
+pub use statistics::Statistics;
+
 use std::{
     panic::Location,
     path::{Path, PathBuf},
