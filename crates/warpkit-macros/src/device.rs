@@ -223,7 +223,7 @@ fn forwarders(
     // The two lookups must agree on the trait's parameters, of which only the second can infer any.
     let linked = of_trait.type_params().map(|it| &it.ident);
     let taken = quote!(::warpkit::__trace::Val<(#(*const #linked,)*)>);
-    let forwarded = forwarded(generics);
+    let (forwarded, this) = (forwarded(generics), retyped(quote!(this)));
     quote!(
         #[track_caller]
         #head fn #take(#on, place: #erased) -> #taken where Self: Sized { place.peel().#how.retype() }
@@ -231,7 +231,7 @@ fn forwarders(
         #head fn #method #generics(#on, this: #taken, #(#names: #types),*) -> #output
         where Self: Sized #(+ #borrow)*, #(#bounds,)*
         {
-            Self::#twin::<#forwarded>(this.retype(), #(#names),*)
+            Self::#twin::<#forwarded>(#this, #(#names),*)
         }
     )
 }

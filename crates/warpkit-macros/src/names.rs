@@ -132,12 +132,35 @@ pub fn witness(closure: TokenStream) -> TokenStream {
     quote!(if false { ::core::option::Option::Some(#closure) } else { ::core::option::Option::None })
 }
 
-/// Nests `items` as `(a, (b, ()))`, so that any number of them is one type that the tracer knows.
-pub fn list(items: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
-    items.rfold(quote!(()), |rest, item| quote!((#item, #rest)))
+/// `val` as the twin of whichever type is expected. A call would be compiled for each pair of types.
+pub fn retyped(val: impl ToTokens) -> TokenStream {
+    quote!(::warpkit::__trace::Val(#val.0, ::core::marker::PhantomData))
+}
+
+/// The longest tuple that the tracer splits.
+const WIDEST_LIST: usize = 8;
+
+/// Any number of `items` as one type that the tracer knows: a tuple, which ends in a list of those
+/// that do not fit.
+pub fn list(items: impl IntoIterator<Item = TokenStream>) -> TokenStream {
+    let mut items = Vec::from_iter(items);
+    if items.len() > WIDEST_LIST {
+        let rest = list(items.split_off(WIDEST_LIST - 1));
+        items.push(rest);
+    }
+    quote!((#(#items,)*))
 }
 
 /// Binds each name to its place in the twin of a [`list`].
 pub fn unlist(of: TokenStream, names: &[Ident]) -> TokenStream {
-    quote!(let __rest = #of; #(let (#names, __rest) = __rest.split();)*)
+    if names.is_empty() {
+        return TokenStream::new();
+    }
+    let (mut names, mut rest) = (names.to_vec(), None);
+    if names.len() > WIDEST_LIST {
+        rest = Some(unlist(quote!(__rest), &names.split_off(WIDEST_LIST - 1)));
+        names.push(format_ident!("__rest"));
+    }
+    let types = names.iter().map(|_| quote!(_));
+    quote!(let (#(#names,)*) = ::warpkit::__trace::Val::<(#(#types,)*)>::split(#of); #rest)
 }

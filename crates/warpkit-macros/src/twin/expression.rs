@@ -2,7 +2,7 @@
 
 use super::{Twin, place::is_sub_slice, unsupported};
 use crate::{
-    names::{capitalised, field_name, member_twin, twin_path, witness},
+    names::{capitalised, field_name, member_twin, retyped, twin_path, witness},
     native::Native,
 };
 use proc_macro2::TokenStream;
@@ -168,10 +168,10 @@ impl Twin {
             .map(|at| format_ident!("__part{at}"))
             .collect();
         let native = native(names.iter().map(|name| quote!(#name.dummy())).collect());
-        let members = members.iter().map(field_name);
+        let (members, erased) = (members.iter().map(field_name), names.iter().map(retyped));
         quote!({
             let (#(#names,)*) = (#(#values,)*);
-            __rt::build(#native, &[#((#members, #names.erase())),*])
+            __rt::build(#native, &[#((#members, #erased)),*])
         })
     }
 
@@ -267,9 +267,10 @@ impl Twin {
         let (receiver, generics) = (self.place(&call.receiver), &call.turbofish);
         let [take, method] = ["receiver", "method"].map(|role| member_twin(role, &call.method));
         let arguments = call.args.iter().map(|it| self.value(it));
+        let erased = retyped(Ident::new("__on", call.method.span()));
         quote_spanned!(call.method.span()=> {
             let __on = #receiver;
-            __on.dummy().#method #generics(__on.dummy().#take(__on.erase()), #(#arguments),*)
+            __on.dummy().#method #generics(__on.dummy().#take(#erased), #(#arguments),*)
         })
     }
 

@@ -104,7 +104,10 @@ impl<C, F, G> Deref for Closure<C, F, G> {
 
     #[inline(always)]
     fn deref(&self) -> &F {
-        self.native.as_ref().expect("a dummy is never called")
+        match &self.native {
+            Some(native) => native,
+            None => unreachable!("a dummy is never called"),
+        }
     }
 }
 
@@ -145,7 +148,11 @@ where
     type Output = R;
 
     fn __record(this: Val<Self>, arguments: Val<A>) -> Val<R> {
-        operator_call(&|| conjure::<G>()(this.read().retype(), arguments).erase()).retype()
+        retype!(operator_call(
+            untyped::<G, C, A, R>,
+            retype!(this),
+            retype!(arguments)
+        ))
     }
 }
 
@@ -180,7 +187,11 @@ where
     }
 
     fn __record(this: Val<Self>, arguments: Val<(A,)>) -> Val<Range<I>> {
-        operator_call(&|| conjure::<G>()(this.read().retype(), arguments).erase()).retype()
+        retype!(operator_call(
+            untyped::<G, C, (A,), Range<I>>,
+            retype!(this),
+            retype!(arguments)
+        ))
     }
 }
 
@@ -196,9 +207,20 @@ twins! {
     }
 }
 
+/// Calls the twin `G`. As a function, it takes a third of the code that a `dyn Fn` would.
+fn untyped<G: Copy + Fn(Val<C>, Val<A>) -> Val<R>, C, A, R>(
+    captures: Val<()>,
+    arguments: Val<()>,
+) -> Val<()> {
+    retype!(const { conjure::<G>() }(
+        retype!(captures),
+        retype!(arguments)
+    ))
+}
+
 /// The one value of a twin's type.
-pub(crate) fn conjure<G: Copy>() -> G {
-    const { assert!(size_of::<G>() == 0, "a twin captures nothing") };
+pub(crate) const fn conjure<G: Copy>() -> G {
+    assert!(size_of::<G>() == 0, "a twin captures nothing");
     // SAFETY: `G` is `Copy` and has no bytes, and its holder was given one.
     unsafe { std::mem::zeroed() }
 }
@@ -206,7 +228,7 @@ pub(crate) fn conjure<G: Copy>() -> G {
 /// The twin of an `op!` inside device code.
 #[doc(hidden)]
 pub fn nested<C, F, G>(captures: Val<C>, _: Closure<C, F, G>) -> Val<Closure<C, F, G>> {
-    captures.retype()
+    retype!(captures)
 }
 
 /// Names the argument tuple of a function of any arity.

@@ -37,7 +37,7 @@ pub fn print<T: Value, G: Copy + Fn(T) -> String>(
     _like: T,
     _format: G,
 ) -> Val<()> {
-    let render = |slots: &[u64]| conjure::<G>()(T::__from_slots(&mut slots.iter()));
+    let render = |slots: &[u64]| const { conjure::<G>() }(T::__from_slots(&mut slots.iter()));
     let slots = T::__FACTS.slots;
     record_print(
         log::Format {

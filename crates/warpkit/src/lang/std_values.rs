@@ -90,14 +90,17 @@ macro_rules! traced {
 traced! {
     [T: Traced, const N: usize] [T; N] {
         dummy: if const { N <= 64 || mem::needs_drop::<T>() } { std::array::from_fn(|_| T::__dummy()) } else { long_dummy() },
-        tree: |it| Tree::group((0..).zip(it).map(|(at, item)| Part::of(it as *const Self as _, Name::Position(at), item))),
-        pass: |out| it.iter().for_each(|item| item.__pass(out)),
+        tree: |it| array_tree(it),
+        pass: |out| pass_all(it, out),
     }
     [T: Traced] Option<T> {
         dummy: None,
         tree: |it| Tree::group([
             Part::loose(Name::Field("is_some"), it.is_some().__tree()),
-            Part::loose(Name::Position(0), it.as_ref().map_or_else(dummy_tree::<T>, T::__tree)),
+            Part::loose(Name::Position(0), match it {
+                Some(payload) => payload.__tree(),
+                None => dummy_tree::<T>(),
+            }),
         ]),
         pass: |out| {
             it.is_some().__pass(out);
@@ -154,6 +157,25 @@ traced! {
         dummy: leaked_dummy(),
         tree: |it| T::__tree(it).reference(),
         pass: |out| out.refuse_host_reference(),
+    }
+}
+
+// These loop over slices, since iterators' adaptors would be compiled for every type and length.
+
+fn array_tree<T: Traced>(items: &[T]) -> Tree {
+    let (mut parts, mut at) = (Vec::new(), 0);
+    while at < items.len() {
+        let name = Name::Position(at as u32);
+        parts.push(Part::of(items as *const [T] as _, name, &items[at]));
+        at += 1;
+    }
+    Tree::group(parts)
+}
+
+#[inline]
+fn pass_all<T: Traced>(items: &[T], out: &mut Arguments) {
+    for item in items {
+        item.__pass(out);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The ladder of types that device code can hold, pass and store.
 
-use super::trace::{Shape, Tree, Val, dummy_tree};
+use super::trace::{Shape, Tree, Val, dummy_tree, retype};
 use crate::device::Arguments;
 use std::{alloc::Layout, cmp::Ordering, fmt, rc::Rc, slice};
 use warpkit_ir::{Operand, Ty};
@@ -309,7 +309,7 @@ unsafe impl<T: Value> Argument for Constant<T> {}
 impl<T> Val<Constant<T>> {
     /// The value, as constants.
     pub fn known(self) -> Val<T> {
-        self.retype()
+        retype!(self)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
     lang::{
         Argument, Traced, conjure,
         raw::payload,
-        trace::{self, Setup, Tree, Val},
+        trace::{self, Setup, Tree, Val, retype},
     },
 };
 use std::{any::TypeId, marker::PhantomData};
@@ -50,11 +50,13 @@ struct Call<C, G> {
 impl<C: Argument, G: Copy + Fn(Val<C>) -> Val<()>> Kernel for Call<C, G> {
     #[inline]
     fn __describe(&self) -> Description {
-        let twin = |arguments: Val<()>| _ = conjure::<G>()(arguments.retype());
+        fn untyped<C, G: Copy + Fn(Val<C>) -> Val<()>>(arguments: Val<()>) {
+            (const { conjure::<G>() })(retype!(arguments));
+        }
         Description {
             name: self.name,
             identity: typeid::of::<Self>(),
-            twin,
+            twin: untyped::<C, G>,
         }
     }
 

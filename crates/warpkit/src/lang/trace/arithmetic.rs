@@ -27,7 +27,7 @@ pub trait Arithmetic: Value {
 #[diagnostic::do_not_recommend]
 impl<T: Primitive> Arithmetic for T {
     fn __operate(op: Op, inputs: &[Val<()>]) -> Val<T> {
-        operate(op, Kind::of::<T>(), inputs).retype()
+        retype!(operate(op, Kind::of::<T>(), inputs))
     }
 }
 
@@ -75,14 +75,14 @@ impl<L> Val<L> {
     where
         L: Primitive,
     {
-        operate(Op::Cast, Kind::of::<U>(), &[self.erase()]).retype()
+        retype!(operate(Op::Cast, Kind::of::<U>(), &[retype!(self)]))
     }
 
     pub fn unary<T: Arithmetic>(self, op: Op) -> Val<T>
     where
         L: OperandOf<T>,
     {
-        T::__operate(op, &[self.erase()])
+        T::__operate(op, &[retype!(self)])
     }
 
     #[track_caller]
@@ -90,21 +90,21 @@ impl<L> Val<L> {
     where
         L: OperandOf<T>,
     {
-        T::__operate(op, &[self.erase(), other.erase()])
+        T::__operate(op, &[retype!(self), retype!(other)])
     }
 
     pub fn shift<T: Primitive, U: Primitive, R: OperandOf<U>>(self, op: Op, by: Val<R>) -> Val<T>
     where
         L: OperandOf<T>,
     {
-        shift(op, Kind::of::<T>(), self.erase(), by.erase()).retype()
+        retype!(shift(op, Kind::of::<T>(), retype!(self), retype!(by)))
     }
 
     pub fn compare<T: Primitive, R: OperandOf<T>>(self, how: Comparison, to: Val<R>) -> Val<bool>
     where
         L: OperandOf<T>,
     {
-        compare(how, self.erase(), to.erase())
+        compare(how, retype!(self), retype!(to))
     }
 }
 
@@ -122,7 +122,7 @@ fn compare(how: Comparison, a: Val<()>, b: Val<()>) -> Val<bool> {
         Comparison::Gt => (Op::Lt, [b, a]),
         Comparison::Ge => (Op::Le, [b, a]),
     };
-    operate(op, Kind::of::<bool>(), &inputs).retype()
+    retype!(operate(op, Kind::of::<bool>(), &inputs))
 }
 
 /// `op` on any primitives, including what the IR has no instruction for.

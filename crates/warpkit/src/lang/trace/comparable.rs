@@ -57,7 +57,7 @@ impl<L> Val<L> {
     where
         L: SideOf<T>,
     {
-        T::__compare(how, [self.erase(), to.erase()])
+        T::__compare(how, [retype!(self), retype!(to)])
     }
 
     /// Whether `self` matches a constant, or one end of a range.

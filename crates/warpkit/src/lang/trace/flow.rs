@@ -160,12 +160,16 @@ impl Tracer {
 
 /// Records an operator call. One that fails gives zeros, so that its thread can go on to meet the
 /// others at their barriers.
-pub(crate) fn operator_call(call: &dyn Fn() -> Val<()>) -> Val<()> {
+pub(crate) fn operator_call(
+    twin: fn(Val<()>, Val<()>) -> Val<()>,
+    operator: Val<()>,
+    arguments: Val<()>,
+) -> Val<()> {
     with(|tracer| {
         let failures = tracer.join();
         tracer.flow.operators.push(failures);
     });
-    let result = call();
+    let result = twin(operator.read(), arguments);
     Val::record(|tracer| {
         let join = tracer.flow.operators.pop().expect("pushed above");
         let result = tracer.tree(result);
@@ -296,17 +300,17 @@ impl<T: Traced> Join<T> {
     }
 
     pub fn arrive(self, value: Val<T>) {
-        arrive(self.0, value.erase());
+        arrive(self.0, retype!(value));
     }
 
     #[track_caller]
     pub fn end(self) -> Val<T> {
-        meet(self.0, false, dummy_tree::<T>).retype()
+        retype!(meet(self.0, false, dummy_tree::<T>))
     }
 
     #[track_caller]
     pub fn end_call(self) -> Val<T> {
-        meet(self.0, true, dummy_tree::<T>).retype()
+        retype!(meet(self.0, true, dummy_tree::<T>))
     }
 }
 

@@ -17,12 +17,12 @@ impl<T> Val<T> {
     /// mode. `explicit` says that the part's pattern begins with `mut`, `ref` or `&`.
     #[track_caller]
     pub fn part<U: Traced>(self, which: Which, explicit: bool, _: Option<fn(T) -> U>) -> Val<U> {
-        part(self.erase(), which, explicit, dummy_tree::<U>).retype()
+        retype!(part(retype!(self), which, explicit, dummy_tree::<U>))
     }
 
     /// Whether this array or slice has `count` items, or more if the pattern is `open`.
     pub fn has_items(self, count: usize, open: bool) -> Val<bool> {
-        has_items(self.erase(), count, open)
+        has_items(retype!(self), count, open)
     }
 }
 

@@ -68,8 +68,12 @@ pub struct Shape {
 impl Part {
     /// The field `part` of what lies at `whole`, whose type would multiply the copies of this.
     pub fn of<P: crate::lang::Traced>(whole: *const (), name: Name, part: &P) -> Self {
-        let offset = (&raw const *part).addr() - whole.addr();
-        Self::at(offset, size_of::<P>(), name, part.__tree())
+        let start = part as *const P as *const ();
+        Self::within(whole, start, const { size_of::<P>() }, name, part.__tree())
+    }
+
+    fn within(whole: *const (), start: *const (), size: usize, name: Name, tree: Tree) -> Self {
+        Self::at(start.addr() - whole.addr(), size, name, tree)
     }
 
     pub(crate) fn at(offset: usize, size: usize, name: Name, tree: Tree) -> Self {

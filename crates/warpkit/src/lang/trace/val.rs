@@ -10,7 +10,20 @@ use std::{
 };
 
 /// The twin of a value or place of native type `T`.
-pub struct Val<T: ?Sized>(usize, PhantomData<fn() -> *const T>);
+pub struct Val<T: ?Sized>(pub Handle, pub PhantomData<fn() -> *const T>);
+
+/// Which of the tracer's trees a [`Val`] stands for.
+#[derive(Clone, Copy)]
+pub struct Handle(usize);
+
+/// As [`Val::retype`], for code that is compiled for every type: a call would be one more function
+/// for each pair of types.
+macro_rules! retype {
+    ($val:expr) => {
+        $crate::lang::trace::Val($val.0, std::marker::PhantomData)
+    };
+}
+pub(crate) use retype;
 
 impl<T: ?Sized> Copy for Val<T> {}
 impl<T: ?Sized> Clone for Val<T> {
@@ -21,7 +34,7 @@ impl<T: ?Sized> Clone for Val<T> {
 
 impl Tracer {
     pub fn tree<T: ?Sized>(&self, val: Val<T>) -> Tree {
-        self.trees[val.0].clone()
+        self.trees[val.0.0].clone()
     }
 
     pub fn operand<T>(&mut self, val: Val<T>) -> Operand {
@@ -42,7 +55,7 @@ fn record(make: &mut dyn FnMut(&mut Tracer) -> Tree) -> Val<()> {
     with(|tracer| {
         let tree = make(tracer);
         tracer.trees.push(tree);
-        Val(tracer.trees.len() - 1, PhantomData)
+        Val(Handle(tracer.trees.len() - 1), PhantomData)
     })
 }
 
@@ -50,44 +63,44 @@ impl<T: ?Sized> Val<T> {
     /// The value that `make` records.
     #[track_caller]
     pub(crate) fn record(mut make: impl FnMut(&mut Tracer) -> Tree) -> Self {
-        record(&mut make).retype()
+        retype!(record(&mut make))
     }
 
     #[inline(always)]
     pub fn retype<U: ?Sized>(self) -> Val<U> {
-        Val(self.0, PhantomData)
+        retype!(self)
     }
 
     #[inline(always)]
     pub fn erase(self) -> Val<()> {
-        self.retype()
+        retype!(self)
     }
 
     pub fn peel(self) -> Self {
-        self.erase().step(Step::Peel).retype()
+        retype!(step(self.0, Step::Peel))
     }
 
     #[track_caller]
     pub fn read(self) -> Self {
-        self.erase().step(Step::Read).retype()
+        retype!(step(self.0, Step::Read))
     }
 
     pub fn variable(self) -> Self {
-        self.erase().step(Step::Variable).retype()
+        retype!(step(self.0, Step::Variable))
     }
 
     #[track_caller]
     pub fn write(self, value: Self) -> Val<()> {
-        self.erase().step(Step::Write(value.erase()))
+        step(self.0, Step::Write(retype!(value)))
     }
 
     pub fn reference<'a>(self) -> Val<&'a T> {
-        self.erase().step(Step::Reference).retype()
+        retype!(step(self.0, Step::Reference))
     }
 
     #[track_caller]
     pub fn field<U>(self, name: Name, _: Option<fn(&T) -> &U>) -> Val<U> {
-        self.erase().step(Step::Field(name)).retype()
+        retype!(step(self.0, Step::Field(name)))
     }
 
     /// `self` with the parts `given` replaced.
@@ -134,8 +147,7 @@ impl<S: Sequence + ?Sized> Indexed<usize> for S {
     type Output = S::Element;
 
     fn __index(this: Val<()>, index: Val<usize>) -> Val<S::Element> {
-        this.step(Step::Index(index, dummy_tree::<S::Element>))
-            .retype()
+        retype!(step(this.0, Step::Index(index, dummy_tree::<S::Element>)))
     }
 }
 
@@ -158,11 +170,8 @@ impl<T> Val<T> {
         T: Coerces<U>,
     {
         match T::UNSIZES {
-            true => self
-                .erase()
-                .step(Step::SubSlice(None, None, false))
-                .retype(),
-            false => self.retype(),
+            true => retype!(step(self.0, Step::SubSlice(None, None, false))),
+            false => retype!(self),
         }
     }
 }
@@ -173,7 +182,7 @@ impl<S: ?Sized> Val<S> {
     where
         S: Indexed<I>,
     {
-        S::__index(self.erase(), index)
+        S::__index(retype!(self), index)
     }
 
     #[track_caller]
@@ -186,7 +195,7 @@ impl<S: ?Sized> Val<S> {
     where
         S: Sequence,
     {
-        self.erase().step(Step::SubSlice(from, to, closed)).retype()
+        retype!(step(self.0, Step::SubSlice(from, to, closed)))
     }
 }
 
@@ -202,46 +211,44 @@ enum Step {
     SubSlice(Option<Val<usize>>, Option<Val<usize>>, bool),
 }
 
-impl Val<()> {
-    #[track_caller]
-    #[inline(never)]
-    fn step(self, step: Step) -> Self {
-        record(&mut |tracer| {
-            let tree = tracer.tree(self);
-            match step {
-                Step::Peel => tree.peel().clone(),
-                Step::Read => tracer.read(&tree),
-                Step::Variable => tracer.variable(&tree),
-                Step::Write(value) => {
-                    tracer.write(&tree, &tracer.tree(value));
-                    tracer.tree(unit())
-                }
-                Step::Reference => tree.reference(),
-                Step::Referent => match tree {
-                    Tree::Reference(place) => (*place).clone(),
-                    // What it points to stays the same if the slice is assigned later.
-                    slice => tracer.read(&slice),
-                },
-                Step::Field(name) => tracer.field(&tree, name),
-                Step::Index(index, unreached) => {
-                    let index = tracer.operand(index);
-                    tracer.index(&tree, index).unwrap_or_else(unreached)
-                }
-                Step::SubSlice(from, to, closed) => {
-                    let from = from.map_or(0usize.into(), |it| tracer.operand(it));
-                    let mut to = match to {
-                        Some(to) => tracer.operand(to),
-                        None => tracer.len(&tree),
-                    };
-                    if closed {
-                        tracer.index(&tree, to);
-                        to = tracer.compute(Op::Add, Ty::U64, &[to, 1usize.into()]);
-                    }
-                    tracer.sub_slice(&tree, from, to)
-                }
+#[track_caller]
+#[inline(never)]
+fn step(place: Handle, step: Step) -> Val<()> {
+    record(&mut |tracer| {
+        let tree = tracer.trees[place.0].clone();
+        match step {
+            Step::Peel => tree.peel().clone(),
+            Step::Read => tracer.read(&tree),
+            Step::Variable => tracer.variable(&tree),
+            Step::Write(value) => {
+                tracer.write(&tree, &tracer.tree(value));
+                tracer.tree(unit())
             }
-        })
-    }
+            Step::Reference => tree.reference(),
+            Step::Referent => match tree {
+                Tree::Reference(place) => (*place).clone(),
+                // What it points to stays the same if the slice is assigned later.
+                slice => tracer.read(&slice),
+            },
+            Step::Field(name) => tracer.field(&tree, name),
+            Step::Index(index, unreached) => {
+                let index = tracer.operand(index);
+                tracer.index(&tree, index).unwrap_or_else(unreached)
+            }
+            Step::SubSlice(from, to, closed) => {
+                let from = from.map_or(0usize.into(), |it| tracer.operand(it));
+                let mut to = match to {
+                    Some(to) => tracer.operand(to),
+                    None => tracer.len(&tree),
+                };
+                if closed {
+                    tracer.index(&tree, to);
+                    to = tracer.compute(Op::Add, Ty::U64, &[to, 1usize.into()]);
+                }
+                tracer.sub_slice(&tree, from, to)
+            }
+        }
+    })
 }
 
 impl<T: Traced> Val<T> {
@@ -253,16 +260,14 @@ impl<T: Traced> Val<T> {
 
 impl<T: ?Sized> Val<&T> {
     pub fn referent(self) -> Val<T> {
-        self.erase().step(Step::Referent).retype()
+        retype!(step(self.0, Step::Referent))
     }
 }
 
 impl<T> Val<T> {
     /// Whether this `Option`, which may be behind references, holds something.
     pub fn is_present(self) -> Val<bool> {
-        self.erase()
-            .step(Step::Field(Name::Field("is_some")))
-            .retype()
+        retype!(step(self.0, Step::Field(Name::Field("is_some"))))
     }
 }
 
@@ -272,18 +277,28 @@ impl<T> Val<Option<T>> {
     }
 
     pub fn payload(self) -> Val<T> {
-        self.erase().step(Step::Field(Name::Position(0))).retype()
+        retype!(step(self.0, Step::Field(Name::Position(0))))
     }
 }
 
-impl<A, B> Val<(A, B)> {
-    pub fn split(self) -> (Val<A>, Val<B>) {
-        let whole = self.erase();
-        (
-            whole.step(Step::Field(Name::Position(0))).retype(),
-            whole.step(Step::Field(Name::Position(1))).retype(),
-        )
-    }
+macro_rules! splits {
+    ($(($($T:ident $at:tt)*))*) => {$(
+        impl<$($T),*> Val<($($T,)*)> {
+            pub fn split(self) -> ($(Val<$T>,)*) {
+                ($(retype!(step(self.0, Step::Field(Name::Position($at)))),)*)
+            }
+        }
+    )*};
+}
+splits! {
+    (A 0)
+    (A 0 B 1)
+    (A 0 B 1 C 2)
+    (A 0 B 1 C 2 D 3)
+    (A 0 B 1 C 2 D 3 E 4)
+    (A 0 B 1 C 2 D 3 E 4 F 5)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7)
 }
 
 pub(crate) fn dummy_tree<T: Traced>() -> Tree {
@@ -308,11 +323,11 @@ fn assemble(whole: Tree, given: &[(Name, Val<()>)]) -> Val<()> {
 
 pub fn unit() -> Val<()> {
     // The first tree of every tracer.
-    Val(0, PhantomData)
+    Val(Handle(0), PhantomData)
 }
 
 pub fn constant<T: Traced>(value: T) -> Val<T> {
-    keep(value.__tree()).retype()
+    retype!(keep(value.__tree()))
 }
 
 /// The place of `let x;`.
@@ -322,7 +337,7 @@ pub fn unset<T: Traced>() -> Val<T> {
 
 /// An aggregate with the parts `given`.
 pub fn build<T: Traced>(native: T, given: &[(Name, Val<()>)]) -> Val<T> {
-    assemble(native.__tree(), given).retype()
+    retype!(assemble(native.__tree(), given))
 }
 
 pub fn repeat<T: Traced, const N: usize>(item: Val<T>) -> Val<[T; N]> {
