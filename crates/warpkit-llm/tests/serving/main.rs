@@ -2,6 +2,7 @@
 
 mod cases;
 mod contracts;
+mod every_kernel;
 mod huge;
 mod reference;
 mod routing;
