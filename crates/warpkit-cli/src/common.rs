@@ -1,9 +1,14 @@
 //! The options that every subcommand shares.
 
-use anyhow::Result;
-use serde::Serialize;
-use std::io::Write;
 use warpkit::{Device, DeviceKind};
+
+/// Reads one part of `--only`. An empty one, as after a stray comma, would match everything.
+pub fn part_of_a_name(text: &str) -> Result<String, &'static str> {
+    match text.trim() {
+        "" => Err("expected a part of a name"),
+        text => Ok(text.into()),
+    }
+}
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -22,6 +27,7 @@ impl Common {
     }
 }
 
-pub fn write_json(out: &mut impl Write, report: &impl Serialize) -> Result<()> {
-    Ok(writeln!(out, "{}", serde_json::to_string(report)?)?)
+/// Whether devices are held to the instructions of sm_75.
+pub fn is_portable() -> bool {
+    std::env::var_os("WARPKIT_PORTABLE").is_some_and(|it| it == "1")
 }

@@ -4,9 +4,13 @@ mod bandwidth;
 mod bench;
 mod cache;
 mod common;
+mod exit;
+mod host;
 mod info;
 mod interrupt;
+mod json;
 mod numbers;
+mod output_file;
 mod pi;
 mod profile;
 mod progress;
@@ -16,6 +20,8 @@ mod tune;
 
 use clap::{Parser, Subcommand, error::ErrorKind};
 use std::{io, process::ExitCode};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Tools built on warpkit, the parallel primitives for NVIDIA GPUs.
 #[derive(Parser)]
@@ -66,16 +72,7 @@ fn main() -> ExitCode {
         Command::Pi(command) => pi::run(&command, out),
         Command::Tune(options) => tune::run(&options, out),
     };
-    match outcome {
-        Err(error) if !is_closed_pipe(&error) => {
-            eprintln!("error: {error:#}");
-            if error.is::<interrupt::Interrupted>() {
-                return ExitCode::from(interrupt::EXIT_STATUS);
-            }
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
-    }
+    outcome.map_or_else(|error| exit::fail(&error), |()| ExitCode::SUCCESS)
 }
 
 /// Shows help in full, and a mistake in the arguments as one line, like any other error.
@@ -89,13 +86,6 @@ fn refuse(error: &clap::Error) -> ExitCode {
         .take_while(|line| !line.is_empty())
         .map(str::trim)
         .collect();
-    eprintln!("{} (see --help)", cause.join(" "));
-    ExitCode::from(2)
-}
-
-/// A reader such as `head` may leave early, which is no failure.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    exit::tell(format_args!("{} (see --help)", cause.join(" ")));
+    exit::MISTAKE.into()
 }

@@ -7,6 +7,32 @@ pub fn count(text: &str) -> Result<usize, String> {
     })
 }
 
+/// A [`count`] from 1 to `MOST`.
+pub fn from_one_to<const MOST: usize>(text: &str) -> Result<usize, String> {
+    match count(text)? {
+        number if (1..=MOST).contains(&number) => Ok(number),
+        _ if MOST == usize::MAX => Err("expected 1 or more".into()),
+        _ => Err(format!("expected a number from 1 to {MOST}")),
+    }
+}
+
+pub fn positive(text: &str) -> Result<usize, String> {
+    from_one_to::<{ usize::MAX }>(text)
+}
+
+/// A number of worker processes.
+pub fn jobs(text: &str) -> Result<usize, String> {
+    from_one_to::<1024>(text)
+}
+
+/// As [`from_one_to`], in a list. A comma can also group digits, and `10,000` must not pass for two numbers.
+pub fn listed<const MOST: usize>(text: &str) -> Result<usize, String> {
+    if text.starts_with('0') && text.len() > 1 {
+        return Err("commas separate numbers: write ten thousand as 10000 or 10_000".into());
+    }
+    from_one_to::<MOST>(text)
+}
+
 fn exact_count(text: &str) -> Option<usize> {
     if let Some((base, power)) = text.split_once('^') {
         return base.parse::<usize>().ok()?.checked_pow(power.parse().ok()?);

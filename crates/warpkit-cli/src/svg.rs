@@ -1,11 +1,6 @@
 //! What the charts share: a canvas that suits light and dark pages, scales, and the file.
 
-use anyhow::{Context, Result};
-use std::{
-    fmt::{self, Display},
-    fs::{self, File},
-    path::{Path, PathBuf},
-};
+use std::fmt::{self, Display};
 
 pub const WIDTH: f64 = 820.0;
 pub const MARGIN: f64 = 20.0;
@@ -149,33 +144,6 @@ fn round_values(from: f64) -> impl Iterator<Item = f64> {
 /// With no more digits than a round value has.
 pub fn tick_label(value: f64) -> String {
     (value as f32).to_string()
-}
-
-/// A place for a chart that is known to be writable, so that a long run does not end in vain.
-pub struct ChartFile(PathBuf);
-
-impl ChartFile {
-    /// Leaves any old file as it is.
-    pub fn new(path: &Path) -> Result<Self> {
-        let tried = match File::create_new(path) {
-            Ok(_) => fs::remove_file(path),
-            Err(_) => File::options()
-                .append(true)
-                .create(true)
-                .open(path)
-                .map(drop),
-        };
-        let file = Self(path.to_owned());
-        tried.with_context(|| file.complaint()).map(|()| file)
-    }
-
-    pub fn save(&self, canvas: &Canvas) -> Result<()> {
-        fs::write(&self.0, canvas.to_string()).with_context(|| self.complaint())
-    }
-
-    fn complaint(&self) -> String {
-        format!("cannot write {}", self.0.display())
-    }
 }
 
 #[cfg(test)]

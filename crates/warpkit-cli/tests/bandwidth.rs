@@ -74,13 +74,13 @@ fn mistakes_are_refused_in_one_line() {
             "--sweep --size 64MiB --region 4KiB",
             "give a larger --region",
         ),
-        ("--verify --passes 0", "the least is 1"),
+        ("--verify --passes 0", "1 or more"),
         ("--passes 2", "--verify"),
         ("--region 4KiB", "--sweep"),
         ("--svg chart.svg", "--sweep"),
         (
             "--sweep --svg no/such/folder.svg",
-            "cannot write no/such/folder.svg",
+            "cannot write \"no/such/folder.svg\"",
         ),
     ] {
         assert_refused(

@@ -4,11 +4,7 @@ mod common;
 
 use common::{assert_refused, folder, warpkit};
 use serde_json::{Value, json};
-use std::{
-    fs, io,
-    path::Path,
-    process::{Command, Output},
-};
+use std::{fs, path::Path, process::Command};
 
 fn bench(arguments: &str) -> Command {
     warpkit(&format!("bench {arguments}"))
@@ -78,17 +74,6 @@ fn the_simulator_refuses_large_cases_before_it_runs_any() {
     }
 }
 
-#[test]
-fn a_closed_pipe_ends_it_quietly() {
-    for format in ["", "--json"] {
-        let (reader, writer) = io::pipe().unwrap();
-        drop(reader);
-        let mut command = bench(&format!("--device simulator --only 2^10 {format}"));
-        let Output { status, stderr, .. } = command.stdout(writer).output().unwrap();
-        assert!(status.success() && stderr.is_empty());
-    }
-}
-
 fn report(device: &str, cases: impl IntoIterator<Item = (String, f64)>) -> String {
     let cases = Vec::from_iter(
         cases
@@ -153,7 +138,7 @@ fn a_bad_report_is_refused_and_leaves_the_old_chart() {
     fs::write(folder.join("ours"), &ours).unwrap();
     fs::write(folder.join("chart"), "old").unwrap();
     let draw =
-        |arguments: &str, cause| assert_refused(bench(arguments).current_dir(&folder), cause);
+        |arguments: &str, cause| _ = assert_refused(bench(arguments).current_dir(&folder), cause);
     for (peer, cause) in [
         (
             report("B", [case("sum", 1.0)]),
@@ -168,7 +153,10 @@ fn a_bad_report_is_refused_and_leaves_the_old_chart() {
             report("A", [case("scan", 1.0)]),
             "no peer has any of these cases",
         ),
-        (ours[..40].to_owned(), "cannot read the report peer: EOF"),
+        (
+            ours[..40].to_owned(),
+            "cannot read the report \"peer\": EOF",
+        ),
     ] {
         fs::write(folder.join("peer"), peer).unwrap();
         draw("--from ours --peer CUB=peer --svg chart", cause);

@@ -38,11 +38,11 @@ fn replay(arguments: &str, trace: &str) -> Result<String, String> {
 #[test]
 fn each_capacity_gets_its_counts() {
     let out = replay("- --blocks 1,3,1e9 --policy lru --json", TRACE).unwrap();
-    let rows: Vec<Value> = out.lines().map(|line| line.parse().unwrap()).collect();
+    let report: Value = out.parse().unwrap();
     let expected = [(1, 2), (3, 3), (1_000_000_000, 4)].map(|(capacity, hits)| {
         json!({"capacity": capacity, "policy": "lru", "requests": 4, "blocks": 9, "hit_blocks": hits})
     });
-    assert_eq!(rows, expected);
+    assert_eq!(report["replays"], json!(expected));
 
     let table = replay("- --blocks 3 --blocks 10", TRACE).unwrap();
     let last = table.lines().nth(2).unwrap().split_whitespace();
@@ -90,6 +90,11 @@ fn bad_arguments_are_refused() {
         ("- --blocks 10,000", "commas separate"),
         ("- --blocks many", "whole number"),
         ("- --blocks 5 --policy fifo", "fifo"),
+        #[cfg(unix)]
+        (
+            "/dev/zero --blocks 5",
+            "line 1: it is over the limit of 64 MiB",
+        ),
         ("no_such_trace --blocks 5", "no_such_trace"),
     ] {
         let error = replay(arguments, TRACE).unwrap_err();

@@ -59,7 +59,7 @@ fn json_of(command: Command) -> Value {
 fn this_machine_has_gpus_or_a_reason() {
     let report = json_of(info("--json --device cpu"));
     assert_eq!(
-        (&report["device"], &report["gpu"]),
+        (&report["device_kind"], &report["gpu"]),
         (&json!("cpu"), &Value::Null)
     );
     assert_eq!(report["no_gpu"].is_string(), report["gpus"] == json!([]));
@@ -89,7 +89,7 @@ fn a_gpu_that_is_too_old_is_described_and_named() {
         report["gpu"]["architecture"]["compute_capability"],
         json!([5, 2])
     );
-    assert!(report["unusable"].as_str().unwrap().contains("too old"));
+    assert!(report["error"].as_str().unwrap().contains("too old"));
 
     let (succeeded, text, _) = run(with_mock("--device cpu", 0));
     assert!(
@@ -128,7 +128,7 @@ fn a_real_gpu_agrees_with_nvidia_smi() {
         "-i",
     ]);
     smi.arg(gpu["pci_address"].as_str().unwrap());
-    let [name, version] = ["name", "driver_version"].map(|it| report[it].as_str().unwrap());
+    let [name, version] = ["device", "driver_version"].map(|it| report[it].as_str().unwrap());
     assert_eq!(run(smi).1.trim(), format!("{name}, {version}"));
     assert!(gpu["used_by_others_bytes"].as_u64().unwrap() < gpu["memory_bytes"].as_u64().unwrap());
 }

@@ -98,6 +98,7 @@ fn nonsense_is_refused_with_its_cause() {
             "digits --at 1 --threads-per-block --device cpu",
             "no blocks",
         ),
+        ("digits --at 1 --threads-per-block 1,024", "commas separate"),
         ("darts 0", "from 1 to"),
         ("darts 2e13", "from 1 to 10000000000000"),
     ] {

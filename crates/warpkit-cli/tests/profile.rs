@@ -7,7 +7,7 @@ use common::{assert_refused, folder, warpkit};
 use serde_json::Value;
 use std::{
     env, fs,
-    io::Write,
+    io::{BufRead, BufReader, Write},
     path::Path,
     process::{self, Command, Output, Stdio},
     thread,
@@ -49,6 +49,9 @@ fn subject() {
         Ok("panic") => panic!("the subject's panic"),
         Ok("abort") => process::abort(),
         Ok("child") => assert!(alone("exit").status().unwrap().code() == Some(7)),
+        Ok("serve") => loop {
+            thread::park()
+        },
         Ok("many") => launch(&device, 500),
         // As Python's `multiprocessing` does.
         // SAFETY: the only other thread is waiting for this one, and holds no lock.
@@ -116,11 +119,9 @@ fn the_report_follows_on_standard_error() {
     }
     let (_, _, summary) = profile_subject(&["--summary", "--only", "count"], "return");
     assert_eq!(summary.lines().count(), 3, "{summary}");
-    let (_, _, note) = profile_subject(&["--only", "sort"], "return");
-    assert_eq!(
-        note,
-        "warpkit: no kernel matches \"sort\". These ran: count_up\n"
-    );
+    let (_, _, all) = profile_subject(&["--only", "sort,merge"], "return");
+    let note = "warpkit: no kernel matches \"sort,merge\", so all are reported\n";
+    assert!(all.starts_with(note) && all.contains("6 launches"), "{all}");
 }
 
 #[test]
@@ -150,6 +151,29 @@ fn every_ending_keeps_its_status_and_its_launches() {
         assert!(kernel["occupancy"]["block_limits"]["warps"].is_u64());
         assert!(ending != "fork" || kernel["device"] == "simulator");
     }
+}
+
+#[test]
+fn a_server_that_is_told_to_end_gets_its_report() {
+    let (folder, mut command) = (folder("profile-signals"), profile(&["--summary", "--"]));
+    command.arg(env::current_exe().unwrap()).args(ONLY_SUBJECT);
+    command.env(ENDING, "serve").env("TMPDIR", &folder);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().contains("the subject's output")));
+    // The program gets neither Ctrl-C, as if it had chosen to go on.
+    let signals = format!(
+        "kill -INT {0}; sleep 0.4; kill -INT {0}; kill -TERM {0}",
+        child.id()
+    );
+    Command::new("sh").args(["-c", &signals]).status().unwrap();
+    let (status, _, report) = ended(child.wait_with_output().unwrap());
+    assert!(
+        status == Some(143) && report.contains("count_up"),
+        "{report}"
+    );
+    assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
 }
 
 #[test]
@@ -184,7 +208,15 @@ fn a_file_gets_the_report_and_a_mistake_costs_nothing() {
     ] {
         assert_refused(&mut profile(options), cause);
     }
+    assert!(
+        profile(&["-o", &file, "true"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     assert_eq!(fs::read_to_string(&file).unwrap(), "earlier");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     let (_, out, rest) = profile_subject(&["--json", "--output", &file], "return");
     assert!(out.contains("the subject's output") && rest.is_empty());
     let report: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();

@@ -80,6 +80,22 @@ fn a_wrong_item_fails_and_its_command_repeats_it() {
 }
 
 #[test]
+fn the_command_that_repeats_a_failure_has_the_table() {
+    let table = common::folder("selftest-table").join("a $table");
+    let text = "version = 1\ncard = \"any\"\narchitecture = \"sm_90\"\nrules = []";
+    std::fs::write(&table, text).unwrap();
+    let arguments = "selftest --json --device simulator --check results --only planted_overrun";
+    let output = common::warpkit(arguments)
+        .env("WARPKIT_TUNING", &table)
+        .output();
+    let report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    let repeat = report["failures"][0]["repeat"].as_str().unwrap();
+    let quoted = format!("WARPKIT_TUNING='{}' warpkit ", table.display());
+    assert!(repeat.contains(&quoted), "{repeat}");
+    assert_eq!(report["error"], "1 of the trials failed");
+}
+
+#[test]
 fn each_check_finds_its_planted_fault() {
     for (check, case, words) in [
         ("results", "overrun", "the guard at"),
@@ -120,7 +136,10 @@ fn what_would_test_nothing_is_refused() {
         ("--device cuda:999", ""),
         ("--only sum,planted", "no case has \"planted\""),
         ("--rounds 0", "1 or more"),
-        ("--max-items 2^29", "at most 2^28"),
+        ("--max-items 2^29", "from 1 to 268435456"),
+        ("--device simulator --max-items 2^21", "at most 2^20"),
+        ("--jobs 2^63", "from 1 to 1024"),
+        ("--repeats 2^63", "from 1 to 1000000000"),
     ] {
         let output = warpkit(&format!("selftest {arguments}"));
         let message = text(&output.stderr);

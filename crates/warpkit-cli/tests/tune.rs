@@ -13,12 +13,13 @@ use std::{
 use warpkit::tune::{Algorithm, Table};
 
 const ONE_CLASS: &str = "tune --device simulator --only transpose --item-bytes 8";
-const HEAD: &str = "version = 1\ncard = \"any\"\narchitecture = \"sm_90\"\n";
+const HEAD: &str = "version = 1\ncard = \"warpkit simulator\"\narchitecture = \"sm_90\"\n";
 const SCAN_RULE: &str = "rules = [{ algorithm = \"scan\", item_bytes = 4, threads = 512 }]\n";
 
 fn warpkit(folder: &Path, arguments: &str) -> Command {
     let mut command = common::warpkit(arguments);
     command.current_dir(folder).env_remove("WARPKIT_TUNING");
+    command.env_remove("WARPKIT_PORTABLE");
     command
 }
 
@@ -128,6 +129,10 @@ fn a_bad_file_is_named_and_never_overwritten() {
         (whole[..whole.len() - 3].into(), "cut short"),
         (whole.replace("sm_90", "sm_80"), "another card"),
         (whole.replace("version = 1", "version = 2"), "version 2"),
+        (
+            whole.replace("card", "\"\\u001b[2J\""),
+            "unknown field ` [2J`",
+        ),
         (whole.replace("512", "2048"), "threads of scan is 2048"),
     ] {
         fs::write(folder.join("bad.toml"), &text).unwrap();
@@ -141,6 +146,11 @@ fn a_bad_file_is_named_and_never_overwritten() {
             assert_refused(command, cause);
         }
         assert_eq!(fs::read_to_string(folder.join("bad.toml")).unwrap(), text);
+    }
+    for card in ["any", "NVIDIA H100 80GB HBM3"] {
+        let text = whole.replace("warpkit simulator", card);
+        fs::write(folder.join("warpkit-tuning.toml"), text).unwrap();
+        assert_refused(&mut warpkit(&folder, ONE_CLASS), "it is for a GPU");
     }
     let mut bench = warpkit(&folder, "bench --device cpu");
     assert_refused(bench.env("WARPKIT_TUNING", "missing.toml"), "missing.toml");
@@ -166,6 +176,11 @@ fn mistakes_are_refused_before_the_search() {
     ] {
         assert_refused(&mut warpkit(&folder, &format!("tune {arguments}")), cause);
     }
+    let mut portable = warpkit(&folder, ONE_CLASS);
+    assert_refused(
+        portable.env("WARPKIT_PORTABLE", "1"),
+        "unset WARPKIT_PORTABLE",
+    );
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }
 

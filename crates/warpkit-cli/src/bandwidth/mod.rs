@@ -16,10 +16,12 @@ mod tests;
 mod verify;
 
 use crate::{
-    common::{Common, write_json},
+    VERSION,
+    common::Common,
     interrupt,
+    json::{self, Identity},
     numbers::{self, format_size},
-    svg::ChartFile,
+    output_file::OutputFile,
 };
 use anyhow::Result;
 use plan::Room;
@@ -27,7 +29,6 @@ use rig::Rig;
 use serde::Serialize;
 use std::{
     io::{self, Write},
-    num::NonZero,
     path::PathBuf,
 };
 use survey::Survey;
@@ -54,8 +55,8 @@ pub struct Options {
     region: Option<usize>,
 
     /// How often --verify goes through its patterns, with other noise each time [default: 1]
-    #[arg(long, value_name = "N", value_parser = passes, requires = "verify")]
-    passes: Option<NonZero<usize>>,
+    #[arg(long, value_name = "N", value_parser = numbers::positive, requires = "verify")]
+    passes: Option<usize>,
 
     /// Draw the sweep as a chart
     #[arg(long, value_name = "FILE", requires = "sweep")]
@@ -65,26 +66,20 @@ pub struct Options {
     common: Common,
 }
 
-fn passes(text: &str) -> Result<NonZero<usize>, String> {
-    NonZero::new(numbers::count(text)?).ok_or_else(|| "the least is 1".into())
-}
-
 #[derive(Serialize)]
 struct Report {
-    device: String,
-    version: &'static str,
+    #[serde(flatten)]
+    device: Identity,
     peak_gb_per_s: Option<f64>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    rates: Vec<rates::Rate>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rates: Option<Vec<rates::Rate>>,
     #[serde(flatten)]
     survey: Option<Survey>,
-    /// Why the command fails, if it does.
-    error: Option<String>,
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     interrupt::catch()?;
-    let chart_file = options.svg.as_deref().map(ChartFile::new).transpose()?;
+    let chart_file = options.svg.as_deref().map(OutputFile::new).transpose()?;
     let device = options.common.open()?;
     // The driver copies fastest on its own allocations, and hands them out 20 times as fast as pages.
     let mut rig = Rig::new(device.with_memory(Direct::new(&device, Budget::ALL)?)?)?;
@@ -95,30 +90,24 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         out
     };
     let outcome = report.fill(&mut rig, options, text);
-    report.error = outcome.as_ref().err().map(|error| format!("{error:#}"));
-
-    // A failure to tell of a fault must not hide the fault.
-    let told = match &report.survey {
-        _ if options.common.json => write_json(out, &report),
-        Some(survey) => survey.write(out).map_err(Into::into),
-        None => Ok(()),
-    };
     let swept = report.survey.as_ref().filter(|it| !it.regions.is_empty());
     let drawn = chart_file.zip(swept).map_or(Ok(()), |(file, survey)| {
-        file.save(&chart::draw(&report.device, report.peak_gb_per_s, survey))
+        file.save(chart::draw(&report.device.name, report.peak_gb_per_s, survey).to_string())
     });
-    outcome.and(drawn).and(told)
+    if options.common.json {
+        return json::write(out, &report, outcome.and(drawn));
+    }
+    let told = report.survey.map_or(Ok(()), |survey| survey.write(out));
+    outcome.and(drawn).and(told.map_err(Into::into))
 }
 
 impl Report {
     fn new(rig: &Rig) -> Self {
         Self {
-            device: rig.device.name(),
-            version: env!("CARGO_PKG_VERSION"),
+            device: Identity::of(&rig.device),
             peak_gb_per_s: rig.peak.map(|peak| peak as f64 / 1e9),
-            rates: Vec::new(),
+            rates: None,
             survey: None,
-            error: None,
         }
     }
 
@@ -127,7 +116,7 @@ impl Report {
         if !options.sweep && !options.verify {
             let bytes = Room::of(rig)?.buffer_bytes(options.size)?;
             self.write_heading(text, &format!("Buffers of {}", format_size(bytes)))?;
-            return rates::measure(rig, bytes, &mut self.rates, text);
+            return rates::measure(rig, bytes, self.rates.insert(Vec::new()), text);
         }
         verify::load_kernels(rig)?;
         let free = rig
@@ -141,18 +130,17 @@ impl Report {
         let survey = Survey::new(free, &regions);
         self.write_heading(text, &format!("Regions: {}", survey.coverage()))?;
         let survey = self.survey.insert(survey);
-        if options.sweep {
-            sweep::run(rig, &mut regions, survey)?;
-        }
-        if options.verify {
-            verify::run(
-                rig,
-                &mut regions,
-                options.passes.map_or(1, NonZero::get),
-                survey,
-            )?;
-        }
-        survey.verdict()
+        let mut test = || {
+            if options.sweep {
+                sweep::run(rig, &mut regions, survey)?;
+            }
+            if options.verify {
+                verify::run(rig, &mut regions, options.passes.unwrap_or(1), survey)?;
+            }
+            Ok(())
+        };
+        let outcome = test();
+        survey.verdict(outcome)
     }
 
     fn write_heading(&self, text: &mut dyn Write, subject: &str) -> io::Result<()> {
@@ -161,8 +149,8 @@ impl Report {
         });
         writeln!(
             text,
-            "warpkit {} on {}{peak}\n{subject}\n",
-            self.version, self.device
+            "warpkit {VERSION} on {}{peak}\n{subject}\n",
+            self.device.name
         )
     }
 }

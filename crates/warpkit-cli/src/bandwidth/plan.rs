@@ -2,7 +2,8 @@
 
 use super::{ladder::SIDE, pattern::WORD_BYTES, rig::Rig};
 use crate::{
-    interrupt,
+    exit::require,
+    host, interrupt,
     numbers::{self, format_size},
 };
 use anyhow::{Result, ensure};
@@ -50,7 +51,7 @@ impl Room {
             (Some(free), _) => free.saturating_sub(headroom),
             (None, DeviceKind::Simulator) => SIMULATOR_ROOM,
             // A host promises more than it has, and ends a process that takes it at its word.
-            (None, _) => device.memory().statistics().budget / 2,
+            (None, _) => host::free_bytes() / 2,
         };
         Ok(Self {
             kind,
@@ -90,11 +91,11 @@ impl Room {
         let bytes = region.unwrap_or(power_of_two_within(usual).max(SMALLEST_BUFFER));
         within_a_buffer("--region", bytes)?;
         let (count, [total, size]) = (total / bytes, [total, bytes].map(format_size));
-        ensure!(
+        require!(
             count > 0,
             "a region of {size} is larger than the {total} to be tested"
         );
-        ensure!(
+        require!(
             count <= MOST_REGIONS,
             "{total} makes {count} regions of {size}, and the limit is {MOST_REGIONS}: give a larger --region"
         );
@@ -148,7 +149,7 @@ impl Regions {
 
 fn within_a_buffer(option: &str, bytes: usize) -> Result<()> {
     let most = format_size(LARGEST_BUFFER);
-    ensure!(
+    require!(
         bytes <= LARGEST_BUFFER,
         "{option} is over the limit of {most} for one buffer"
     );

@@ -154,10 +154,12 @@ impl Survey {
         }
     }
 
-    pub fn verdict(&self) -> Result<()> {
+    /// Wrong words count however the run ended. A region is slow only if the run got to its end.
+    pub fn verdict(&self, outcome: Result<()>) -> Result<()> {
         if let Some(damage) = &self.first_damage {
             bail!("{damage}");
         }
+        outcome?;
         let slow = self.regions.iter().filter(|region| region.slow).count();
         let Some(first) = self.regions.iter().position(|region| region.slow) else {
             return Ok(());

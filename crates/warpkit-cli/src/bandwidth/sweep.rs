@@ -34,11 +34,17 @@ pub fn run(rig: &mut Rig, regions: &mut [SliceMut<u32>], survey: &mut Survey) ->
     }
     survey.flag_slow_regions();
     outcome?;
-    for _ in 0..APPEALS {
+    // Better rates raise the bar, so a region may first seem slow after the appeals of others.
+    let mut appeals = vec![0; regions.len()];
+    let may_appeal = |survey: &Survey, appeals: &[usize], index: usize| {
+        survey.regions[index].slow && appeals[index] < APPEALS
+    };
+    while (0..regions.len()).any(|index| may_appeal(survey, &appeals, index)) {
         for (index, words) in regions.iter_mut().enumerate() {
-            if survey.regions[index].slow {
+            if may_appeal(survey, &appeals, index) {
                 bar.set_message(format!("measuring region {index} again"));
                 measure(rig, index, words, survey)?;
+                appeals[index] += 1;
             }
         }
         survey.flag_slow_regions();

@@ -13,19 +13,22 @@ pub mod spreads;
 pub mod timer;
 
 use crate::{
-    common::{Common, write_json},
+    common::{Common, part_of_a_name},
+    exit::require,
+    interrupt,
+    json::{self, Identity},
+    output_file::OutputFile,
     progress,
-    svg::ChartFile,
 };
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::Result;
 use cases::{Bench, CASES, COPY, Case, SIZES, SIZES_PREFIX, SWEEP, SWEEP_PREFIX};
 use report::{Report, Table};
 use saved::{Peer, PeerFile, Times};
 use std::{
-    io::Write,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
-use warpkit::{Device, DeviceKind};
+use warpkit::DeviceKind;
 
 /// The most items that the simulator gets through in seconds.
 const SIMULATOR_LIMIT: usize = 1 << 20;
@@ -35,8 +38,8 @@ pub struct Options {
     /// Run only the cases whose name contains TEXT, and the copy that they are compared with.
     /// If it starts with `sweep`, they are sorts of many distributions and lengths; if with `sizes`,
     /// the commonest algorithms on many lengths and item sizes
-    #[arg(long, value_name = "TEXT")]
-    only: Option<String>,
+    #[arg(long, value_name = "TEXT,...", value_delimiter = ',', value_parser = part_of_a_name)]
+    only: Vec<String>,
 
     /// Draw a chart of the rates, or with --peer of the ratios
     #[arg(long, value_name = "FILE")]
@@ -61,40 +64,52 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         .as_deref()
         .map(|path| options.chart_file(path))
         .transpose()?;
-    let (times, peers) = match &options.from {
-        Some(path) => {
-            let mut times = Times::load(path)?;
-            times
-                .cases
-                .retain(|time| time.case.contains(options.only()));
-            let peers = options.load_peers(&times.device)?;
-            (times, peers)
-        }
-        None => {
-            let device = options.common.open()?;
-            let peers = options.load_peers(&device.name())?;
-            (measure(device, options, out)?.into(), peers)
-        }
+    let draw = |times: &Times, peers: &[Peer]| match &chart_file {
+        Some(file) => file.save(chart::draw(times, peers)?.to_string()),
+        None => Ok(()),
     };
-    chart_file.map_or(Ok(()), |file| file.save(&chart::draw(&times, &peers)?))
+    if let Some(path) = &options.from {
+        let mut times = Times::load(path)?;
+        let is_chosen = |name: &str| options.only.iter().any(|text| name.contains(text));
+        (times.cases).retain(|time| options.only.is_empty() || is_chosen(&time.case));
+        return draw(&times, &options.load_peers(&times.device)?);
+    }
+
+    let device = options.common.open()?;
+    let peers = options.load_peers(&device.name())?;
+    let cases = select(&options.only, device.kind())?;
+    let (mut report, mut bench) = (Report::new(Identity::of(&device)), Bench::new(device)?);
+    let text: &mut dyn Write = if options.common.json {
+        &mut io::sink()
+    } else {
+        out
+    };
+    interrupt::catch()?;
+    let ended = measure(&mut bench, &cases, &mut report, text);
+    let times = report.times();
+    let drawn = if times.cases.is_empty() {
+        Ok(())
+    } else {
+        draw(&times, &peers)
+    };
+    let outcome = report.verdict().and(drawn).and(ended);
+    match options.common.json {
+        true => json::write(out, &report, outcome),
+        false => outcome,
+    }
 }
 
 impl Options {
-    fn only(&self) -> &str {
-        self.only.as_deref().unwrap_or("")
-    }
-
-    fn chart_file(&self, path: &Path) -> Result<ChartFile> {
-        let mut reports = self
-            .from
-            .iter()
-            .chain(self.peer.iter().map(|peer| &peer.path));
-        if let Ok(chart) = path.canonicalize()
-            && reports.any(|report| report.canonicalize().is_ok_and(|report| report == chart))
-        {
-            bail!("the chart would overwrite the report {}", path.display());
-        }
-        ChartFile::new(path)
+    fn chart_file(&self, path: &Path) -> Result<OutputFile> {
+        let mut reports = (self.from.iter()).chain(self.peer.iter().map(|peer| &peer.path));
+        let is_a_report = path.canonicalize().is_ok_and(|chart| {
+            reports.any(|report| report.canonicalize().is_ok_and(|report| report == chart))
+        });
+        require!(
+            !is_a_report,
+            "the chart would overwrite the report {path:?}"
+        );
+        OutputFile::new(path)
     }
 
     fn load_peers(&self, device: &str) -> Result<Vec<Peer>> {
@@ -102,52 +117,57 @@ impl Options {
     }
 }
 
-fn measure(device: Device, options: &Options, out: &mut impl Write) -> Result<Report> {
-    let cases = select(options.only(), device.kind())?;
-    let mut report = Report::new(device.name());
-    let table = (!options.common.json)
-        .then(|| Table::start(out, &report, &cases))
-        .transpose()?;
-    let mut bench = Bench::new(device)?;
+/// A case that fails, as a large one does on a small card, does not stop the others.
+fn measure(
+    bench: &mut Bench,
+    cases: &[&Case],
+    report: &mut Report,
+    text: &mut dyn Write,
+) -> Result<()> {
+    let table = Table::start(text, report, cases)?;
     let bar = progress::bar(cases.len());
-    for case in bar.wrap_iter(cases.into_iter()) {
+    for case in bar.wrap_iter(cases.iter()) {
+        interrupt::check()?;
         bar.set_message(case.name);
-        let row = report.add(case, case.run(&mut bench).context(case.name)?);
-        if let Some(table) = &table {
-            bar.suspend(|| table.write_row(out, row))?;
-        }
+        let outcome = case.run(bench);
+        bar.suspend(|| match outcome {
+            Ok(measurement) => table.write_row(text, report.add(case, measurement)),
+            Err(error) => table.write_failure(text, report.add_failure(case, &error)),
+        })?;
     }
-    if options.common.json {
-        write_json(out, &report)?;
-    }
-    Ok(report)
+    Ok(())
 }
 
 /// The cases to run. The copy comes first, except in the simulator, where rates mean nothing.
-fn select(only: &str, device: DeviceKind) -> Result<Vec<&'static Case>> {
-    let all = if only.starts_with(SWEEP_PREFIX) {
-        &SWEEP
-    } else if only.starts_with(SIZES_PREFIX) {
-        &SIZES
-    } else {
-        &CASES
+fn select(only: &[String], device: DeviceKind) -> Result<Vec<&'static Case>> {
+    let everything = [String::new()];
+    let texts = if only.is_empty() { &everything } else { only };
+    let names = |text: &str, case: &Case| {
+        let agree = |prefix| text.starts_with(prefix) == case.name.starts_with(prefix);
+        case.name.contains(text) && agree(SWEEP_PREFIX) && agree(SIZES_PREFIX)
     };
-    let mut cases: Vec<_> = all.iter().filter(|case| case.name.contains(only)).collect();
-    let names_copy = COPY.name.contains(only);
-    ensure!(
-        names_copy || !cases.is_empty(),
-        "no case has {only:?} in its name; names look like {:?}",
-        CASES[0].name
-    );
-    if device != DeviceKind::Simulator || names_copy {
-        cases.insert(0, &COPY);
+    let all = || {
+        [&COPY]
+            .into_iter()
+            .chain(&*CASES)
+            .chain(&*SWEEP)
+            .chain(&*SIZES)
+    };
+    for text in texts {
+        require!(
+            all().any(|case| names(text, case)),
+            "no case has {text:?} in its name; names look like {:?}",
+            CASES[0].name
+        );
     }
-    if device == DeviceKind::Simulator
-        && let Some(large) = cases.iter().find(|case| case.len > SIMULATOR_LIMIT)
-    {
-        bail!(
+    let is_yardstick = |case: &Case| case.name == COPY.name && device != DeviceKind::Simulator;
+    let is_chosen = |case: &&Case| is_yardstick(case) || texts.iter().any(|it| names(it, case));
+    let cases: Vec<_> = all().filter(is_chosen).collect();
+    for case in &cases {
+        require!(
+            device != DeviceKind::Simulator || case.len <= SIMULATOR_LIMIT,
             "{} is too large for the simulator: choose cases of up to 2^{} items, as with --only '2^10'",
-            large.name,
+            case.name,
             SIMULATOR_LIMIT.ilog2()
         );
     }
@@ -157,9 +177,14 @@ fn select(only: &str, device: DeviceKind) -> Result<Vec<&'static Case>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use warpkit::{
+        Device,
+        allocator::{Budget, Direct},
+    };
 
     fn names(only: &str, device: DeviceKind) -> Vec<&'static str> {
-        select(only, device)
+        let only = Vec::from_iter(only.split_terminator(',').map(String::from));
+        select(&only, device)
             .unwrap()
             .iter()
             .map(|case| case.name)
@@ -174,5 +199,29 @@ mod tests {
         );
         assert_eq!(names("copy_u32", DeviceKind::Cpu), ["copy_u32_2^28"]);
         assert_eq!(names("", DeviceKind::Cpu).len(), CASES.len() + 1);
+        assert_eq!(
+            names("sweep,argmax", DeviceKind::Cpu).len(),
+            SWEEP.len() + 2
+        );
+        assert_eq!(names("sizes", DeviceKind::Cpu).len(), SIZES.len() + 1);
+    }
+
+    #[test]
+    fn a_case_that_runs_out_of_memory_does_not_stop_the_others() -> Result<()> {
+        let cpu = Device::cpu();
+        let small = cpu.with_memory(Direct::new(&cpu, Budget::bytes(1 << 20))?)?;
+        let only = ["sum_u32_2^20", "scan_u32_2^20", "sort_u32_2^10"].map(String::from);
+        let cases = select(&only, DeviceKind::Simulator)?;
+        let (mut report, mut text) = (Report::new(Identity::of(&small)), Vec::new());
+        measure(&mut Bench::new(small)?, &cases, &mut report, &mut text)?;
+        let last = report.times().cases.pop().unwrap();
+        assert_eq!(last.case, "sort_u32_2^10");
+        let verdict = report.verdict().unwrap_err().to_string();
+        assert!(
+            verdict.contains("first sum_u32_2^20: out of memory"),
+            "{verdict}"
+        );
+        assert!(String::from_utf8(text)?.contains("scan_u32_2^20 FAILED: out of memory"));
+        Ok(())
     }
 }

@@ -4,14 +4,23 @@ use super::{
     cases::{COPY, Case, Measurement},
     saved::{Time, Times},
 };
+use crate::{VERSION, json::Identity};
+use anyhow::{Result, bail};
 use serde::Serialize;
 use std::io::{self, Write};
 
 #[derive(Serialize)]
 pub struct Report {
-    device: String,
-    version: &'static str,
+    #[serde(flatten)]
+    device: Identity,
     cases: Vec<Row>,
+    failures: Vec<Failure>,
+}
+
+#[derive(Serialize)]
+pub struct Failure {
+    case: &'static str,
+    cause: String,
 }
 
 #[derive(Serialize)]
@@ -25,11 +34,11 @@ pub struct Row {
 }
 
 impl Report {
-    pub fn new(device: String) -> Self {
+    pub fn new(device: Identity) -> Self {
         Self {
             device,
-            version: env!("CARGO_PKG_VERSION"),
             cases: Vec::new(),
+            failures: Vec::new(),
         }
     }
 
@@ -53,19 +62,31 @@ impl Report {
         });
         &self.cases[self.cases.len() - 1]
     }
-}
 
-impl From<Report> for Times {
-    fn from(report: Report) -> Self {
-        let time = |row: Row| Time {
+    pub fn add_failure(&mut self, case: &Case, error: &anyhow::Error) -> &Failure {
+        let (case, cause) = (case.name, format!("{error:#}"));
+        self.failures.push_mut(Failure { case, cause })
+    }
+
+    pub fn verdict(&self) -> Result<()> {
+        match &self.failures[..] {
+            [] => Ok(()),
+            all @ [Failure { case, cause }, ..] => {
+                bail!("{} of the cases failed, first {case}: {cause}", all.len())
+            }
+        }
+    }
+
+    pub fn times(&self) -> Times {
+        let time = |row: &Row| Time {
             case: row.case.into(),
             us: row.us,
             bytes: row.bytes,
         };
-        Self {
-            device: report.device,
-            version: report.version.into(),
-            cases: report.cases.into_iter().map(time).collect(),
+        Times {
+            device: self.device.name.clone(),
+            version: VERSION.into(),
+            cases: self.cases.iter().map(time).collect(),
         }
     }
 }
@@ -76,15 +97,15 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn start(out: &mut impl Write, report: &Report, cases: &[&Case]) -> io::Result<Self> {
+    pub fn start(out: &mut dyn Write, report: &Report, cases: &[&Case]) -> io::Result<Self> {
         let name_width = cases.iter().map(|case| case.name.len()).max().unwrap_or(0);
         let table = Self { name_width };
-        writeln!(out, "warpkit {} on {}\n", report.version, report.device)?;
+        writeln!(out, "warpkit {VERSION} on {}\n", report.device.name)?;
         table.write_line(out, ["case", "time (us)", "GB/s", "of copy"])?;
         Ok(table)
     }
 
-    pub fn write_row(&self, out: &mut impl Write, row: &Row) -> io::Result<()> {
+    pub fn write_row(&self, out: &mut dyn Write, row: &Row) -> io::Result<()> {
         let time = format!("{:.*}", if row.us < 2.0 { 2 } else { 1 }, row.us);
         let rate = format!("{:.1}", row.gb_per_s);
         let share = row
@@ -93,9 +114,14 @@ impl Table {
         self.write_line(out, [row.case, &time, &rate, &share])
     }
 
+    pub fn write_failure(&self, out: &mut dyn Write, failure: &Failure) -> io::Result<()> {
+        let (Failure { case, cause }, width) = (failure, self.name_width);
+        writeln!(out, "{case:width$} FAILED: {cause}")
+    }
+
     fn write_line(
         &self,
-        out: &mut impl Write,
+        out: &mut dyn Write,
         [name, time, rate, share]: [&str; 4],
     ) -> io::Result<()> {
         let width = self.name_width;
@@ -114,7 +140,7 @@ mod tests {
             time: Duration::from_micros(micros),
             bytes,
         };
-        let mut report = Report::new("a device".into());
+        let mut report = Report::new(Identity::of(&warpkit::Device::cpu()));
         assert_eq!(
             report.add(&COPY, measurement(10, 80_000)).share_of_copy,
             Some(1.0)

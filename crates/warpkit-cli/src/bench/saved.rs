@@ -33,7 +33,7 @@ pub struct Time {
 
 impl Times {
     pub fn load(path: &Path) -> Result<Self> {
-        Self::read(path).with_context(|| format!("cannot read the report {}", path.display()))
+        Self::read(path).with_context(|| format!("cannot read the report {path:?}"))
     }
 
     fn read(path: &Path) -> Result<Self> {

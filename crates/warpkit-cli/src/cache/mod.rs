@@ -2,7 +2,7 @@
 
 mod trace;
 
-use crate::{common::write_json, numbers};
+use crate::{json, numbers::listed};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use std::{
@@ -14,6 +14,8 @@ use warpkit_llm::cache::{Eviction, PrefixCache, Prompt};
 
 /// A block's id stands for its tokens, as two halves.
 const BLOCK_TOKENS: usize = 2;
+/// A cache has at most 2^31 slots.
+const MOST_BLOCKS: usize = (1 << 31) / BLOCK_TOKENS;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -27,14 +29,14 @@ pub struct Options {
     trace: PathBuf,
 
     /// The cache's capacity in blocks. Several, separated by commas, give a table
-    #[arg(long, value_name = "N", required = true, value_delimiter = ',', value_parser = capacity)]
+    #[arg(long, value_name = "N", required = true, value_delimiter = ',', value_parser = listed::<MOST_BLOCKS>)]
     blocks: Vec<usize>,
 
     /// What to evict
     #[arg(long, value_enum, default_value_t)]
     policy: Policy,
 
-    /// Print a line of JSON for each capacity instead of a table
+    /// Print one JSON object instead of text
     #[arg(long)]
     json: bool,
 }
@@ -49,12 +51,9 @@ enum Policy {
     Reuse,
 }
 
-/// A comma can also group digits, and `10,000` must not pass for two capacities.
-fn capacity(text: &str) -> Result<usize, String> {
-    if text.starts_with('0') && text.len() > 1 {
-        return Err("commas separate capacities: write ten thousand as 10000 or 10_000".to_owned());
-    }
-    numbers::count(text)
+#[derive(Serialize)]
+struct Report {
+    replays: Vec<Replay>,
 }
 
 #[derive(Serialize)]
@@ -108,30 +107,27 @@ pub fn run(Command::Replay(options): &Command, out: &mut impl Write) -> Result<(
     let mut replays = replays.collect::<Result<Vec<_>>>()?;
     replay(options, &mut replays).with_context(|| format!("{:?}", options.trace))?;
 
-    if !options.json {
-        writeln!(
-            out,
-            "{:>10} {:>10} {:>12} {:>12} {:>9}",
-            "capacity", "requests", "blocks", "hit_blocks", "hit rate"
-        )?;
+    if options.json {
+        return json::write(out, &Report { replays }, Ok(()));
     }
-    for replay @ Replay {
+    writeln!(
+        out,
+        "{:>10} {:>10} {:>12} {:>12} {:>9}",
+        "capacity", "requests", "blocks", "hit_blocks", "hit rate"
+    )?;
+    for Replay {
         capacity,
         requests,
         blocks,
         hit_blocks,
         ..
-    } in &replays
+    } in replays
     {
-        if options.json {
-            write_json(out, replay)?;
-        } else {
-            let rate = 100.0 * *hit_blocks as f64 / (*blocks).max(1) as f64;
-            writeln!(
-                out,
-                "{capacity:>10} {requests:>10} {blocks:>12} {hit_blocks:>12} {rate:>8.1}%"
-            )?;
-        }
+        let rate = 100.0 * hit_blocks as f64 / blocks.max(1) as f64;
+        writeln!(
+            out,
+            "{capacity:>10} {requests:>10} {blocks:>12} {hit_blocks:>12} {rate:>8.1}%"
+        )?;
     }
     Ok(())
 }

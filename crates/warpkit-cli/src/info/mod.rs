@@ -3,8 +3,11 @@
 mod nvml;
 mod text;
 
-use crate::common::{Common, write_json};
-use anyhow::{Context, Result, bail};
+use crate::{
+    common::Common,
+    json::{self, Identity},
+};
+use anyhow::{Context, Result};
 use nvml::Nvml;
 use serde::Serialize;
 use std::io::Write;
@@ -18,11 +21,8 @@ pub struct Options {
 
 #[derive(Serialize)]
 struct Report {
-    version: &'static str,
-    device: String,
-    name: String,
-    /// Why warpkit cannot open this GPU.
-    unusable: Option<String>,
+    #[serde(flatten)]
+    device: Identity,
     gpu: Option<Gpu>,
     driver_version: Option<String>,
     /// The name of each, by its number.
@@ -81,23 +81,21 @@ pub fn run(Options { common }: &Options, out: &mut impl Write) -> Result<()> {
         _ => None,
     };
     let report = Report {
-        version: env!("CARGO_PKG_VERSION"),
-        device: kind.to_string(),
-        name,
-        unusable: device.as_ref().err().map(Error::to_string),
+        device: Identity {
+            name,
+            kind: kind.to_string(),
+        },
         gpu,
         driver_version: nvml.and_then(|nvml| nvml.driver_version()),
         gpus: gpus.into_iter().map(|gpu| gpu.name).collect(),
         no_gpu,
     };
-    match common.json {
-        true => write_json(out, &report)?,
-        false => text::write(out, &report)?,
+    let opened = device.map(drop).map_err(Into::into);
+    if common.json {
+        return json::write(out, &report, opened);
     }
-    if let Some(cause) = report.unusable {
-        bail!(cause);
-    }
-    Ok(())
+    let told = text::write(out, &report);
+    opened.and(told.map_err(Into::into))
 }
 
 /// The number of the GPU that opening the device has tried.

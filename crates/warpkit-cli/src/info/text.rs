@@ -7,17 +7,17 @@ use std::io::{self, Write};
 type Line = (&'static str, String);
 
 pub(super) fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    writeln!(out, "{}: {}", report.device, report.name)?;
+    writeln!(out, "{}: {}", report.device.kind, report.device.name)?;
     let mut lines = Vec::from_iter(report.gpu.iter().flat_map(lines_of_gpu));
     lines.extend(driver(report).map(|driver| ("Driver", driver)));
     lines.extend(report.no_gpu.clone().map(|why| ("No GPU", why)));
     for (ordinal, name) in report.gpus.iter().enumerate() {
         let device = format!("cuda:{ordinal}");
-        if device != report.device {
+        if device != report.device.kind {
             lines.push(("Also here", format!("{device}: {name}")));
         }
     }
-    lines.push(("warpkit", report.version.into()));
+    lines.push(("warpkit", crate::VERSION.into()));
     (lines.iter()).try_for_each(|(name, value)| writeln!(out, "  {name:26} {value}"))
 }
 

@@ -1,9 +1,10 @@
 //! `warpkit pi darts`: points of the unit square, counted if they lie inside the quarter circle.
 
-use super::{from_one_to, pace::in_short_launches};
+use super::pace::in_short_launches;
 use crate::{
-    common::{Common, write_json},
-    numbers,
+    common::Common,
+    json::{self, Identity},
+    numbers::{self, from_one_to},
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -32,7 +33,8 @@ pub struct Options {
 
 #[derive(Serialize)]
 struct Report {
-    device: String,
+    #[serde(flatten)]
+    device: Identity,
     seed: usize,
     darts: usize,
     hits: u64,
@@ -81,10 +83,12 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 
     let share = hits as f64 / darts as f64;
     let estimate = 4.0 * share;
-    let standard_error = 4.0 * (share * (1.0 - share) / darts as f64).sqrt();
+    // Darts that all hit, or all miss, tell nothing of the variance, so it is the most that it can be.
+    let variance = Some(share * (1.0 - share)).filter(|&it| it > 0.0);
+    let standard_error = 4.0 * (variance.unwrap_or(0.25) / darts as f64).sqrt();
     if options.common.json {
         let report = Report {
-            device: device.name(),
+            device: Identity::of(&device),
             seed,
             darts,
             hits,
@@ -92,7 +96,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
             standard_error,
             seconds,
         };
-        return write_json(out, &report);
+        return json::write(out, &report, Ok(()));
     }
     // The error, near `1.6 / sqrt(darts)`, gets two or three figures.
     let places = darts.ilog10() as usize / 2 + 2;

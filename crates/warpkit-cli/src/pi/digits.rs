@@ -1,10 +1,12 @@
 //! `warpkit pi digits`.
 
-use super::{
-    expansion::{Expansion, LAST_POSITION, MOST_DIGITS},
-    from_one_to,
+use super::expansion::{Expansion, LAST_POSITION, MOST_DIGITS};
+use crate::{
+    common::Common,
+    exit::{require, tell},
+    json::{self, Identity},
+    numbers::{from_one_to, listed},
 };
-use crate::common::{Common, write_json};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use std::{io::Write, time::Instant};
@@ -29,7 +31,7 @@ pub struct Options {
         num_args = 0..=1,
         value_delimiter = ',',
         default_missing_value = "32,64,128,256,512,1024",
-        value_parser = from_one_to::<1024>,
+        value_parser = listed::<1024>,
     )]
     threads_per_block: Vec<usize>,
 
@@ -39,7 +41,8 @@ pub struct Options {
 
 #[derive(Serialize)]
 struct Report {
-    device: String,
+    #[serde(flatten)]
+    device: Identity,
     position: usize,
     digits: String,
     runs: Vec<Run>,
@@ -55,7 +58,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let device = options.common.open()?;
     let has_blocks = device.kind() != DeviceKind::Cpu;
     let sweeps = !options.threads_per_block.is_empty();
-    ensure!(
+    require!(
         has_blocks || !sweeps,
         "--threads-per-block needs a GPU or the simulator: the CPU device has no blocks"
     );
@@ -65,7 +68,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         &[DEFAULT_THREADS]
     };
     let mut report = Report {
-        device: device.name(),
+        device: Identity::of(&device),
         position: options.at,
         digits: String::new(),
         runs: Vec::new(),
@@ -78,7 +81,10 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
             sizes[0]
         );
         if sweeps && !options.common.json {
-            eprintln!("{threads:>4} threads per block {:>12.3} ms", seconds * 1e3);
+            tell(format_args!(
+                "{threads:>4} threads per block {:>12.3} ms",
+                seconds * 1e3
+            ));
         }
         report.digits = digits;
         report.runs.push(Run {
@@ -87,7 +93,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         });
     }
     if options.common.json {
-        return write_json(out, &report);
+        return json::write(out, &report, Ok(()));
     }
     Ok(writeln!(out, "{}", report.digits)?)
 }

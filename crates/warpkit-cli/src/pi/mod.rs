@@ -9,7 +9,7 @@ mod series;
 #[cfg(test)]
 mod tests;
 
-use crate::{interrupt, numbers};
+use crate::interrupt;
 use anyhow::Result;
 use std::io::Write;
 
@@ -26,12 +26,5 @@ pub fn run(command: &Command, out: &mut impl Write) -> Result<()> {
     match command {
         Command::Darts(options) => darts::run(options, out),
         Command::Digits(options) => digits::run(options, out),
-    }
-}
-
-fn from_one_to<const MOST: usize>(text: &str) -> Result<usize, String> {
-    match numbers::count(text)? {
-        number if (1..=MOST).contains(&number) => Ok(number),
-        _ => Err(format!("expected a number from 1 to {MOST}")),
     }
 }

@@ -10,10 +10,12 @@ mod samples;
 mod worker;
 
 use crate::{
-    common::{Common, write_json},
-    interrupt, numbers,
+    common::{Common, part_of_a_name},
+    exit::require,
+    host, interrupt, json,
+    numbers::{self, from_one_to, positive},
 };
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use checks::{Check, Trial};
 use crew::{Crew, Phase};
 use report::Report;
@@ -22,6 +24,9 @@ use warpkit::DeviceKind;
 
 /// Offsets and indices are `u32`, and some cases yield several items for one.
 const MOST_ITEMS: usize = 1 << 28;
+/// With more, a trial in the simulator would pass for hung.
+const MOST_SIMULATED_ITEMS: usize = 1 << 20;
+const MOST_REPEATS: usize = 1_000_000_000;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -34,7 +39,7 @@ pub struct Options {
     check: Vec<Check>,
 
     /// Run only the case of this name, or else those whose names contain it. Commas separate several
-    #[arg(long, value_name = "TEXT", value_delimiter = ',')]
+    #[arg(long, value_name = "TEXT,...", value_delimiter = ',', value_parser = part_of_a_name)]
     only: Vec<String>,
 
     /// Print the names of the cases, and run none
@@ -54,16 +59,16 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = positive)]
     seconds: Option<usize>,
 
-    /// The length of the longest input, up to 2^28 [default: on a GPU 2^24 for results, else 2^20; 2^12 elsewhere]
-    #[arg(long, value_name = "N", value_parser = item_count)]
+    /// The length of the longest input, up to 2^28, or 2^20 in the simulator [default: on a GPU 2^24 for results, else 2^20; 2^12 elsewhere]
+    #[arg(long, value_name = "N", value_parser = from_one_to::<MOST_ITEMS>)]
     max_items: Option<usize>,
 
     /// Replays of a graph, or calls from a thread [default: on a GPU 1000 and 32; 3 elsewhere]
-    #[arg(long, value_name = "N", value_parser = positive)]
+    #[arg(long, value_name = "N", value_parser = from_one_to::<MOST_REPEATS>)]
     repeats: Option<usize>,
 
-    /// Worker processes [default: one for each core, up to 16, as far as the GPU's memory allows]
-    #[arg(long, value_name = "N", value_parser = positive)]
+    /// Worker processes [default: one for each core, up to 16, as far as memory allows]
+    #[arg(long, value_name = "N", value_parser = numbers::jobs)]
     jobs: Option<usize>,
 
     /// The seconds after which a trial counts as hung
@@ -81,16 +86,6 @@ pub struct Options {
     common: Common,
 }
 
-fn positive(text: &str) -> Result<usize, String> {
-    let count = NonZero::new(numbers::count(text)?);
-    Ok(count.ok_or("expected 1 or more")?.get())
-}
-
-fn item_count(text: &str) -> Result<usize, String> {
-    let count = Some(positive(text)?).filter(|&count| count <= MOST_ITEMS);
-    count.ok_or_else(|| format!("expected at most 2^{}", MOST_ITEMS.ilog2()))
-}
-
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     if options.worker {
         return worker::serve(options.common.open(), options.exact_memory, out);
@@ -99,22 +94,27 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     if options.list {
         let names: Vec<_> = cases.iter().map(|case| case.name).collect();
         return match options.common.json {
-            true => write_json(out, &serde_json::json!({ "cases": names })),
+            true => json::write(out, &serde_json::json!({ "cases": names }), Ok(())),
             false => Ok(writeln!(out, "{}", names.join("\n"))?),
         };
     }
 
     interrupt::catch()?;
     let (mut crew, device) = Crew::start(Duration::from_secs(options.timeout as u64))?;
-    let kind: DeviceKind = device.kind.parse()?;
-    ensure!(
+    let kind: DeviceKind = device.identity.kind.parse()?;
+    require!(
+        kind != DeviceKind::Simulator || options.max_items <= Some(MOST_SIMULATED_ITEMS),
+        "the simulator takes --max-items of at most 2^{}",
+        MOST_SIMULATED_ITEMS.ilog2()
+    );
+    require!(
         kind != DeviceKind::Cpu || !options.check.contains(&Check::Results),
         "the CPU device is the reference, so there is nothing to compare its results with: \
          name a GPU or the simulator with --device, or choose other checks with --check"
     );
     let seed = options.seed.unwrap_or_else(|| fastrand::usize(..1 << 32)) as u64;
-    let mut report = Report::start(&device, seed, options.common.json, out)?;
-    for &check in &options.check {
+    let mut report = Report::start(&device.identity, seed, options.common.json, out)?;
+    let outcome = options.check.iter().try_for_each(|&check| {
         let takes_part = |case: &&cases::Case| check != Check::Graphs || !case.waits;
         let first = options.first_trial(check, seed, kind);
         let phase = Phase {
@@ -133,11 +133,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         report.begin(check);
         crew.run(&phase, &mut |outcome| report.add(outcome))?;
         report.end()?;
-        if interrupt::check().is_err() {
-            break;
-        }
-    }
-    report.finish()
+        Ok(interrupt::check()?)
+    });
+    report.finish(outcome)
 }
 
 impl Options {
@@ -167,6 +165,7 @@ fn default_jobs(trial: &Trial, free_bytes: Option<usize>) -> usize {
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let threads = if trial.check == Check::Threads { 4 } else { 1 };
     let needed = PROCESS_BYTES + trial.max_items * ITEM_BYTES * threads;
-    let room = free_bytes.map_or(usize::MAX, |free| free / needed);
+    // The host holds the reference.
+    let room = free_bytes.unwrap_or(usize::MAX).min(host::free_bytes()) / needed;
     (cores / threads).min(room).clamp(1, 16)
 }

@@ -3,24 +3,29 @@
 use super::{
     checks::{Check, Trial},
     crew::Outcome,
-    worker::Description,
 };
-use crate::{common::write_json, interrupt};
-use anyhow::{Result, anyhow, ensure};
+use crate::{
+    VERSION,
+    common::is_portable,
+    interrupt,
+    json::{self, Identity},
+};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use std::{collections::BTreeMap, env, io::Write, time::Instant};
 
 #[derive(Serialize)]
 pub struct Report<'a, W> {
-    device: &'a str,
+    #[serde(flatten)]
+    device: &'a Identity,
     /// Whether `WARPKIT_PORTABLE` holds it to the instructions of sm_75.
     portable: bool,
+    /// The file that `WARPKIT_TUNING` names.
+    tuning: Option<String>,
     seed: u64,
     checks: Vec<Summary>,
     failures: Vec<Failure>,
     interrupted: bool,
-    #[serde(skip)]
-    kind: &'a str,
     #[serde(skip)]
     is_json: bool,
     #[serde(skip)]
@@ -53,33 +58,30 @@ struct Failure {
 }
 
 impl<'a, W: Write> Report<'a, W> {
-    pub fn start(
-        device: &'a Description,
-        seed: u64,
-        is_json: bool,
-        out: &'a mut W,
-    ) -> Result<Self> {
+    pub fn start(device: &'a Identity, seed: u64, is_json: bool, out: &'a mut W) -> Result<Self> {
         let mut report = Self {
-            device: &device.name,
-            portable: env::var_os("WARPKIT_PORTABLE").is_some_and(|it| it == "1"),
+            device,
+            portable: is_portable(),
+            tuning: env::var("WARPKIT_TUNING").ok().filter(|it| !it.is_empty()),
             seed,
             checks: Vec::new(),
             failures: Vec::new(),
             interrupted: false,
-            kind: &device.kind,
             is_json,
             out,
             start: Instant::now(),
         };
         let path = if report.portable { ", portable" } else { "" };
-        report.print(&format!("{}{path}, seed {seed}", device.name))?;
+        report.print(&format!(
+            "warpkit {VERSION} on {}{path}, seed {seed}",
+            device.name
+        ))?;
         Ok(report)
     }
 
-    /// A reader that leaves early must not make an unfinished test look like one that has passed.
     fn print(&mut self, line: &str) -> Result<()> {
         if !self.is_json {
-            writeln!(self.out, "{line}").map_err(|it| anyhow!("cannot print the report: {it}"))?;
+            writeln!(self.out, "{line}")?;
         }
         Ok(())
     }
@@ -106,9 +108,8 @@ impl<'a, W: Write> Report<'a, W> {
         let Trial {
             check, case, seed, ..
         } = trial;
-        self.print(&format!(
-            "FAILED {check} of {case}, seed {seed}: {cause}\n  to repeat it: {repeat}"
-        ))?;
+        let line =
+            format!("FAILED {check} of {case}, seed {seed}: {cause}\n  to repeat it: {repeat}");
         self.failures.push(Failure {
             check,
             case,
@@ -116,16 +117,21 @@ impl<'a, W: Write> Report<'a, W> {
             cause,
             repeat,
         });
-        Ok(())
+        self.print(&line)
     }
 
     fn command_for(&self, trial: &Trial) -> String {
         let only_if = |is_needed, text| if is_needed { text } else { "" };
         let repeats = format!(" --repeats {}", trial.repeats);
+        let table = self
+            .tuning
+            .as_deref()
+            .and_then(|it| shlex::try_quote(it).ok());
         format!(
-            "{}warpkit selftest --device {} --check {} --only {} --seed {} --rounds 1 --max-items {}{}{}",
+            "{}{}warpkit selftest --device {} --check {} --only {} --seed {} --rounds 1 --max-items {}{}{}",
             only_if(self.portable, "WARPKIT_PORTABLE=1 "),
-            self.kind,
+            table.map_or(String::new(), |it| format!("WARPKIT_TUNING={it} ")),
+            self.device.kind,
             trial.check,
             trial.case,
             trial.seed,
@@ -154,21 +160,24 @@ impl<'a, W: Write> Report<'a, W> {
     }
 
     /// Fails unless some trials have run, and all that were asked for have passed.
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(mut self, outcome: Result<()>) -> Result<()> {
         self.interrupted = interrupt::check().is_err();
-        let mut json = Vec::new();
-        write_json(&mut json, &self)?;
-        let printed = match self.is_json {
-            true => self.out.write_all(&json),
-            false => Ok(()),
-        };
+        let verdict = self.verdict(outcome);
+        if !self.is_json {
+            return verdict;
+        }
+        let fields = serde_json::to_value(&self)?;
+        json::write(self.out, &fields, verdict)
+    }
+
+    fn verdict(&self, outcome: Result<()>) -> Result<()> {
         let failed = self.failures.len();
         ensure!(failed == 0, "{failed} of the trials failed");
-        interrupt::check()?;
+        outcome?;
         ensure!(
             self.checks.iter().any(|it| !it.cases.is_empty()),
             "nothing was tested: a call that waits for a length has no graph"
         );
-        Ok(printed?)
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@
 //! than several threads. And a trial that hangs or ruins its context takes only its own process along.
 
 use super::checks::Trial;
-use crate::interrupt;
+use crate::{interrupt, json::Identity};
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use std::{
@@ -35,8 +35,7 @@ pub enum Request {
 /// The answer to [`Request::Describe`].
 #[derive(Serialize, Deserialize)]
 pub struct Description {
-    pub name: String,
-    pub kind: String,
+    pub identity: Identity,
     pub free_bytes: Option<usize>,
 }
 
@@ -135,8 +134,7 @@ fn answer(request: &Request, device: Device) -> Result<Option<Description>> {
     match request {
         Request::Describe => {
             return Ok(Some(Description {
-                name: device.name(),
-                kind: device.kind().to_string(),
+                identity: Identity::of(&device),
                 free_bytes: device.free_bytes()?,
             }));
         }

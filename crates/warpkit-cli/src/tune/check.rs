@@ -1,8 +1,13 @@
 //! `--check`: every value of every knob against the CPU device, with no timing.
 
 use super::{space::Setting, subjects::Subject, trial::Trial};
-use crate::{common::write_json, interrupt, progress};
+use crate::{
+    interrupt,
+    json::{self, Identity},
+    progress,
+};
 use anyhow::{Context, Result, ensure};
+use serde::Serialize;
 use std::io::Write;
 use warpkit::{Device, tune::Knob};
 
@@ -11,6 +16,13 @@ pub const USUAL_BYTES: usize = 512 << 10;
 /// So that the last tile and its last vector are not full.
 const MISSING_ITEMS: usize = 3;
 
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    device: Identity,
+    checked: usize,
+}
+
 pub fn run(
     device: &Device,
     subjects: &[&Subject],
@@ -18,16 +30,21 @@ pub fn run(
     out: &mut impl Write,
 ) -> Result<()> {
     let (bar, mut calls) = (progress::bar(subjects.len()), 0);
-    for subject in bar.wrap_iter(subjects.iter()) {
+    let outcome = bar.wrap_iter(subjects.iter()).try_for_each(|subject| {
         let len = bytes / subject.item_bytes - MISSING_ITEMS;
         bar.set_message(subject.named(len));
         calls += check(device, subject, len).with_context(|| subject.named(len))?;
-    }
+        Ok(())
+    });
     drop(bar);
     if json {
-        let report = serde_json::json!({ "device": device.name(), "checked": calls });
-        return write_json(out, &report);
+        let report = Report {
+            device: Identity::of(device),
+            checked: calls,
+        };
+        return json::write(out, &report, outcome);
     }
+    outcome?;
     Ok(writeln!(
         out,
         "All {calls} calls gave the same output as on the CPU device."

@@ -3,7 +3,6 @@
 mod calls;
 mod check;
 mod compile;
-mod output;
 mod report;
 mod rounds;
 mod samples;
@@ -16,15 +15,17 @@ mod verdict;
 
 use crate::{
     bench::timer::Timer,
-    common::{Common, write_json},
+    common::{Common, is_portable},
+    exit::require,
     interrupt,
+    json::{self, Identity},
     numbers::{self, format_size},
+    output_file::OutputFile,
     progress,
 };
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use compile::Compilers;
-use output::Output;
 use report::Report;
 use rounds::Contest;
 use space::{Class, LEAST_BYTES};
@@ -32,12 +33,15 @@ use std::{
     collections::BTreeSet,
     io::{self, Write},
     num::NonZero,
-    path::PathBuf,
+    path::{Path, PathBuf},
     thread,
 };
 use subjects::{SUBJECTS, Subject};
 use tuner::Tuner;
-use warpkit::{Device, DeviceKind, tune::Algorithm};
+use warpkit::{
+    Device, DeviceKind,
+    tune::{Algorithm, Table},
+};
 
 /// The trials of a class, their scratch and the children that compile take up to this many times its
 /// longest input.
@@ -66,13 +70,13 @@ pub struct Options {
     #[arg(long, value_name = "BYTES,...", value_delimiter = ',', value_parser = numbers::count)]
     item_bytes: Vec<usize>,
 
-    /// Search only inputs of up to this size [default: 1GiB, or what fits; 16KiB in the simulator]
+    /// Search only inputs of up to this size, at most 1GiB [default: what fits; 16KiB in the simulator]
     #[arg(long, value_name = "SIZE", value_parser = numbers::size)]
     up_to: Option<usize>,
 
     /// The most processes that compile at once [default: one for each core]
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZero<usize>>,
+    #[arg(long, value_name = "N", value_parser = numbers::jobs)]
+    jobs: Option<usize>,
 
     /// Only fill the driver's cache of kernels, which does not need an idle GPU
     #[arg(long)]
@@ -107,42 +111,57 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
 
     let most_bytes = match device.kind() {
         DeviceKind::Simulator => options.most_bytes(&device, LEAST_BYTES),
-        _ => options.most_bytes(&device, usize::MAX),
+        _ => options.most_bytes(&device, MOST_BYTES),
     }?;
-    let (output, table) = Output::open(&options.output, &opened)?;
+    require!(
+        !is_portable(),
+        "the table would be the card's, but the times those of older instructions: unset WARPKIT_PORTABLE"
+    );
+    let output = OutputFile::new(&options.output)?;
+    let table = match output.exists() {
+        true => own_table(&options.output, &device, &no_rules)?,
+        false => opened.tuning()?,
+    };
     let classes = subjects
         .into_iter()
         .flat_map(|it| Class::all(it, most_bytes));
     let contests = Vec::from_iter(classes.map(|class| Contest::first(class, &table)));
-    let jobs = options
-        .jobs
-        .map_or_else(thread::available_parallelism, Ok)?;
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let mut tuner = Tuner {
-        report: Report::new(device.name(), options.output.display().to_string()),
+        report: Report::new(Identity::of(&device), options.output.display().to_string()),
         timer: Timer::new(&device)?,
-        compilers: Compilers::new(&device, jobs.get())?,
+        compilers: Compilers::new(&device, options.jobs.unwrap_or(cores))?,
         device,
         output,
         table,
     };
-    if options.compile_only {
+    let ended = if options.compile_only {
         let tasks = rounds::tasks(&contests);
-        (tuner.compilers).compile(&tuner.device, &tasks, &progress::bar(tasks.len()))?;
+        (tuner.compilers).compile(&tuner.device, &tasks, &progress::bar(tasks.len()))
     } else if json {
-        tuner.run(contests, &mut io::sink())?;
+        tuner.run(contests, &mut io::sink())
     } else {
-        tuner.run(contests, out)?;
+        tuner.run(contests, out)
+    };
+    let outcome = tuner.report.verdict().and(ended);
+    match json {
+        true => json::write(out, &tuner.report, outcome),
+        false => outcome,
     }
-    if json {
-        write_json(out, &tuner.report)?;
-    }
-    match tuner.report.failures.as_slice() {
-        [] => Ok(()),
-        all @ [first, ..] => bail!(
-            "{} candidates failed and were left out, first {first}",
-            all.len()
-        ),
-    }
+}
+
+/// The table in a file, if times from `device` belong in it. `no_rules` is the device's own, emptied.
+fn own_table(path: &Path, device: &Device, no_rules: &Table) -> Result<Table> {
+    let table = Table::load(path)?;
+    (device.with_tuning(&table)).with_context(|| format!("cannot add to {path:?}"))?;
+    // The simulator follows any card's table, but its times say nothing about a card.
+    let mut emptied = table.clone();
+    emptied.clear();
+    ensure!(
+        device.kind() != DeviceKind::Simulator || emptied == *no_rules,
+        "cannot add to {path:?}: it is for a GPU, and these times would be the simulator's"
+    );
+    Ok(table)
 }
 
 impl Options {
@@ -150,8 +169,11 @@ impl Options {
         let is_named = |name: &str| self.only.is_empty() || self.only.iter().any(|it| it == name);
         let named = || SUBJECTS.iter().filter(|it| is_named(it.algorithm));
         let sizes = BTreeSet::from_iter(named().map(|it| it.item_bytes));
-        if let Some(other) = self.item_bytes.iter().find(|it| !sizes.contains(it)) {
-            bail!("items of {other} bytes are not searched, only those of {sizes:?}");
+        for bytes in &self.item_bytes {
+            require!(
+                sizes.contains(bytes),
+                "items of {bytes} bytes are not searched, only those of {sizes:?}"
+            );
         }
         let is_sized = |bytes| self.item_bytes.is_empty() || self.item_bytes.contains(&bytes);
         let mut chosen = Vec::from_iter(named().filter(|it| is_sized(it.item_bytes)));
@@ -163,18 +185,20 @@ impl Options {
 
     /// Of one input.
     fn most_bytes(&self, device: &Device, usual: usize) -> Result<usize> {
-        let (wanted, least) = (self.up_to.unwrap_or(usual), format_size(LEAST_BYTES));
-        ensure!(wanted >= LEAST_BYTES, "--up-to must be at least {least}");
-        let Some(free_bytes) = device.free_bytes()? else {
-            let most = format_size(SIMULATOR_BYTES);
-            ensure!(
-                wanted <= SIMULATOR_BYTES,
-                "the simulator takes --up-to of at most {most}"
-            );
-            return Ok(wanted);
-        };
-        let fitting = free_bytes / COPIES;
-        ensure!(fitting >= LEAST_BYTES, "the GPU has too little free memory");
-        Ok(wanted.min(fitting).min(MOST_BYTES))
+        let (wanted, free_bytes) = (self.up_to.unwrap_or(usual), device.free_bytes()?);
+        let most = free_bytes.map_or(SIMULATOR_BYTES, |_| MOST_BYTES);
+        require!(
+            (LEAST_BYTES..=most).contains(&wanted),
+            "--up-to must be at least {} and at most {}",
+            format_size(LEAST_BYTES),
+            format_size(most)
+        );
+        let fitting = free_bytes.map_or(most, |free| free / COPIES);
+        ensure!(
+            fitting >= self.up_to.unwrap_or(LEAST_BYTES),
+            "the GPU's free memory is enough only for inputs of {}",
+            format_size(fitting)
+        );
+        Ok(wanted.min(fitting))
     }
 }

@@ -1,18 +1,21 @@
 //! What a run changed, as JSON and as text.
 
 use super::{rounds::Contest, search::Outcome, space::Setting};
+use crate::json::Identity;
+use anyhow::{Result, bail};
 use serde::Serialize;
 use std::fmt;
 
 #[derive(Serialize)]
 pub struct Report {
-    device: String,
+    #[serde(flatten)]
+    device: Identity,
     file: String,
     candidates: usize,
     /// Of those, the promising ones that were passed over for spilling registers.
     spilled: usize,
     changes: Vec<Change>,
-    pub failures: Vec<String>,
+    failures: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -22,15 +25,15 @@ pub struct Change {
     from: usize,
     below: Option<usize>,
     knobs: Setting,
-    us_before: f64,
-    us_after: f64,
+    before_us: f64,
+    after_us: f64,
 }
 
 impl Report {
     pub const HEADING: &str =
         "algorithm        bytes  up to (items)  before (us)   after (us)  knobs";
 
-    pub fn new(device: String, file: String) -> Self {
+    pub fn new(device: Identity, file: String) -> Self {
         Self {
             device,
             file,
@@ -58,10 +61,20 @@ impl Report {
             from: class.lengths.start,
             below: Some(class.lengths.end).filter(|&end| end < usize::MAX),
             knobs: winner.setting.clone(),
-            us_before: winner.microseconds[0],
-            us_after: winner.microseconds[1],
+            before_us: winner.microseconds[0],
+            after_us: winner.microseconds[1],
         });
         self.changes.last()
+    }
+
+    pub fn verdict(&self) -> Result<()> {
+        match &self.failures[..] {
+            [] => Ok(()),
+            all @ [first, ..] => bail!(
+                "{} candidates failed and were left out, first {first}",
+                all.len()
+            ),
+        }
     }
 }
 
@@ -86,7 +99,7 @@ impl fmt::Display for Change {
         write!(
             f,
             "{:16} {:5} {longest:>14} {:12.1} {:12.1}  {}",
-            self.algorithm, self.item_bytes, self.us_before, self.us_after, self.knobs
+            self.algorithm, self.item_bytes, self.before_us, self.after_us, self.knobs
         )
     }
 }

@@ -2,12 +2,11 @@
 
 use super::{
     compile::Compilers,
-    output::Output,
     report::Report,
     rounds::{self, Contest},
     search::Search,
 };
-use crate::{bench::timer::Timer, progress};
+use crate::{bench::timer::Timer, output_file::OutputFile, progress};
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use std::{io::Write, iter};
@@ -21,7 +20,7 @@ pub struct Tuner {
     pub device: Device,
     pub timer: Timer,
     pub compilers: Compilers,
-    pub output: Output,
+    pub output: OutputFile,
     pub table: Table,
     pub report: Report,
 }
@@ -29,7 +28,10 @@ pub struct Tuner {
 impl Tuner {
     /// It goes in batches, so that a run that is cut short has something to show.
     pub fn run(&mut self, contests: Vec<Contest>, out: &mut dyn Write) -> Result<()> {
-        self.output.reserve(&self.table)?;
+        // A file that exists keeps its comments until there is a winner.
+        if !self.output.exists() {
+            self.output.save(self.table.to_string())?;
+        }
         writeln!(out, "Tuning {}\n\n{}", self.device.name(), Report::HEADING)?;
         let bar = progress::bar(rounds::tasks(&contests).len() + contests.len());
         let (mut waiting, mut batch) = (contests.into_iter().peekable(), Vec::new());
@@ -67,7 +69,7 @@ impl Tuner {
             if let Some(change) = self.report.add(contest, &outcome) {
                 let (lengths, knobs) = (class.lengths.clone(), holder.knobs());
                 (self.table).set(subject.algorithm, subject.item_bytes, lengths, &knobs)?;
-                self.output.save(&self.table)?;
+                self.output.save(self.table.to_string())?;
                 bar.suspend(|| writeln!(out, "{change}"))?;
             }
             bar.inc(1);

@@ -25,8 +25,9 @@ pub fn stdout_of(command: &mut Command) -> String {
     String::from_utf8(stdout).unwrap()
 }
 
+/// Gives its exit status.
 #[track_caller]
-pub fn assert_refused(command: &mut Command, cause: &str) {
+pub fn assert_refused(command: &mut Command, cause: &str) -> i32 {
     let Output {
         status,
         stdout,
@@ -39,6 +40,7 @@ pub fn assert_refused(command: &mut Command, cause: &str) {
         "{message}"
     );
     assert_eq!(message.lines().count(), 1, "{message}");
+    status.code().unwrap()
 }
 
 /// An empty folder for one test.

@@ -78,7 +78,7 @@ fn parse(text: &str) -> Result<Table, String> {
     }
     let stored = stored.map_err(|failure| {
         let offset = failure.span().map_or(0, |it| it.start);
-        let cause = on_line(offset, &failure.message().replace(['\r', '\n'], " "));
+        let cause = on_line(offset, &failure.message().replace(char::is_control, " "));
         format!("it is damaged or cut short: {cause}")
     })?;
     let list = stored.rules.span();

@@ -43,13 +43,15 @@ fn addresses(words: &Buffer<u32>) -> Range<usize> {
 
 fn sweep(rig: &mut Rig, regions: &mut [SliceMut<u32>]) -> (Survey, Result<()>) {
     let mut survey = Survey::new(None, regions);
-    let outcome = sweep::run(rig, regions, &mut survey).and_then(|()| survey.verdict());
+    let outcome = sweep::run(rig, regions, &mut survey);
+    let outcome = survey.verdict(outcome);
     (survey, outcome)
 }
 
 fn verify(rig: &mut Rig, regions: &mut [SliceMut<u32>]) -> (Survey, Result<()>) {
     let mut survey = Survey::new(None, regions);
-    let outcome = verify::run(rig, regions, 1, &mut survey).and_then(|()| survey.verdict());
+    let outcome = verify::run(rig, regions, 1, &mut survey);
+    let outcome = survey.verdict(outcome);
     (survey, outcome)
 }
 
@@ -318,6 +320,8 @@ fn a_stuck_bit_is_found_with_its_address() {
             outcome,
             &format!("in region 1, 1 word is wrong: {address:#x} holds"),
         );
+        let after_ctrl_c = survey.verdict(Err(interrupt::Interrupted.into()));
+        assert_fails(after_ctrl_c, "1 word is wrong");
     }
 }
 

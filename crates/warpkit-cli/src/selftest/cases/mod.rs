@@ -13,7 +13,8 @@ mod segments;
 mod serving;
 
 use super::{call::Built, draw::Draw};
-use anyhow::{Result, ensure};
+use crate::exit::require;
+use anyhow::Result;
 
 pub struct Case {
     pub name: &'static str,
@@ -70,7 +71,7 @@ pub fn select(only: &[String]) -> Result<Vec<&'static Case>> {
     let chosen: Vec<_> = (cases.filter(|it| only.iter().any(|text| matches(it, text)))).collect();
     for text in only {
         let is_known = chosen.iter().any(|case| matches(case, text));
-        ensure!(is_known, "no case has {text:?} in its name; see --list");
+        require!(is_known, "no case has {text:?} in its name; see --list");
     }
     Ok(chosen)
 }

@@ -77,7 +77,9 @@ impl Journal {
     }
 
     pub fn give_up(&self, cause: &io::Error) {
-        eprintln!(
+        // The program must not panic for this, even if its standard error is closed.
+        _ = writeln!(
+            io::stderr(),
             "warpkit: profiling has stopped: {VARIABLE} is {:?}, but must be a folder that can be \
              written ({cause})",
             self.folder

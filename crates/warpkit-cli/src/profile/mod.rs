@@ -1,18 +1,22 @@
 //! `warpkit profile`: runs a program, and reports its kernels.
 
+mod program;
+
 use crate::{
-    common::{Common, write_json},
-    interrupt,
+    common::{Common, part_of_a_name},
+    exit::tell,
+    json,
+    output_file::OutputFile,
 };
 use anyhow::{Context, Result};
 use serde::Serialize;
 use std::{
     env,
     ffi::OsString,
-    fs::{self, File},
+    fs,
     io::{self, Write},
     path::PathBuf,
-    process::{self, Command, ExitCode, ExitStatus},
+    process::{self, Command, ExitCode},
     time::SystemTime,
 };
 use warpkit::profile::{KernelReport, Report};
@@ -33,8 +37,8 @@ pub struct Options {
     output: Option<PathBuf>,
 
     /// Report only the kernels with this text in their name, or in that of their call
-    #[arg(long, value_name = "TEXT")]
-    only: Option<String>,
+    #[arg(long, value_name = "TEXT,...", value_delimiter = ',', value_parser = part_of_a_name)]
+    only: Vec<String>,
 
     /// Give one line for each kernel, and no sections
     #[arg(long, conflicts_with = "json")]
@@ -47,42 +51,36 @@ pub struct Options {
 
 #[derive(Serialize)]
 struct Json<'a> {
-    version: &'static str,
     exit_status: u8,
     kernels: &'a [KernelReport],
 }
 
 /// Gives the program's exit status.
 pub fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
-    if let Some(path) = &options.output {
-        // Tried first, so that no long run is lost to a bad path. It is emptied only for a report.
-        let opened = File::options().create(true).append(true).open(path);
-        opened.with_context(|| format!("cannot write {path:?}"))?;
-    }
+    let file = options.output.as_deref().map(OutputFile::new).transpose()?;
     let folder = Folder::new()?;
-    let status = run_program(options, &folder)?;
+    let status = program::run(command(options, &folder))?;
     let mut report = Report::read(&folder.0)?;
     if let Some(note) = choose_kernels(options, &mut report) {
-        eprintln!("warpkit: {note}");
+        tell(format_args!("warpkit: {note}"));
     }
     let mut text = Vec::new();
     match (options.common.json, options.summary) {
         (true, _) => {
             let json = Json {
-                version: env!("CARGO_PKG_VERSION"),
                 exit_status: status,
                 kernels: &report.kernels,
             };
-            write_json(&mut text, &json)?;
+            json::write(&mut text, &json, Ok(()))?;
         }
-        _ if report.kernels.is_empty() => {}
+        _ if report.kernels.is_empty() => return Ok(status.into()),
         (_, true) => write!(text, "{}", report.summary())?,
         (_, false) => write!(text, "{report}")?,
     }
-    let written = match &options.output {
-        Some(path) => fs::write(path, text),
-        _ if options.common.json => out.write_all(&text),
-        _ => io::stderr().write_all(&text),
+    let written = match file {
+        Some(file) => return file.save(text).map(|()| status.into()),
+        None if options.common.json => out.write_all(&text),
+        None => io::stderr().write_all(&text),
     };
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -92,7 +90,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
     }
 }
 
-fn run_program(options: &Options, folder: &Folder) -> Result<u8> {
+fn command(options: &Options, folder: &Folder) -> Command {
     let (name, arguments) = options.program.split_first().expect("clap requires one");
     let mut command = Command::new(name);
     command.args(arguments).env("WARPKIT_PROFILE", &folder.0);
@@ -102,24 +100,10 @@ fn run_program(options: &Options, folder: &Folder) -> Result<u8> {
     if options.common.json && options.output.is_none() {
         command.stdout(io::stderr());
     }
-    // Ctrl-C reaches the program too, and the report is of what it had done by then.
-    interrupt::catch()?;
-    let status = command.status();
-    Ok(as_in_a_shell(
-        status.with_context(|| format!("cannot run {name:?}"))?,
-    ))
+    command
 }
 
-fn as_in_a_shell(status: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal as u8;
-    }
-    let code = status.code().and_then(|code| code.try_into().ok());
-    code.unwrap_or(u8::MAX)
-}
-
-/// Applies `--only`, and says why if no kernel is left.
+/// Applies `--only`, unless that would lose the whole run. Gives what the user should know.
 fn choose_kernels(options: &Options, report: &mut Report) -> Option<String> {
     if report.kernels.is_empty() {
         return Some(format!(
@@ -128,20 +112,15 @@ fn choose_kernels(options: &Options, report: &mut Report) -> Option<String> {
             options.program[0]
         ));
     }
-    let text = options.only.as_ref()?;
-    let mut names: Vec<_> = report.kernels.iter().map(|it| it.name.clone()).collect();
-    names.sort();
-    names.dedup();
-    let is_chosen =
-        |it: &KernelReport| it.call.iter().chain([&it.name]).any(|it| it.contains(text));
-    report.kernels.retain(is_chosen);
-    let note = || {
-        format!(
-            "no kernel matches {text:?}. These ran: {}",
-            names.join(", ")
-        )
-    };
-    report.kernels.is_empty().then(note)
+    let is_named = |name: &String| options.only.iter().any(|text| name.contains(text));
+    let is_chosen = |it: &KernelReport| it.call.iter().chain([&it.name]).any(is_named);
+    if report.kernels.iter().any(is_chosen) {
+        report.kernels.retain(is_chosen);
+    } else if !options.only.is_empty() {
+        let only = options.only.join(",");
+        return Some(format!("no kernel matches {only:?}, so all are reported"));
+    }
+    None
 }
 
 /// Where the program's processes record their kernels. It is removed when dropped.
