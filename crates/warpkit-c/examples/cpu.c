@@ -17,7 +17,8 @@ int main(void) {
 
     float scores[] = {0.1f, 0.7f, 0.2f, 0.5f, 0.1f, 0.4f}, best[4];
     uint32_t places[4];
-    warpkit_rows rows = {sizeof rows, .data = scores, .dtype = WARPKIT_F32, .count = 2, .width = 3};
+    warpkit_rows rows = {.struct_size = sizeof rows, .data = scores, .dtype = WARPKIT_F32,
+                         .count = 2, .width = 3};
     check(warpkit_top_k(stream, &rows, 2, WARPKIT_DESCENDING, best, places, WARPKIT_U32));
     check(warpkit_sort_keys(stream, scores, WARPKIT_F32, 6, WARPKIT_ASCENDING));
     check(warpkit_stream_wait(stream));

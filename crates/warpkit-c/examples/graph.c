@@ -35,9 +35,9 @@ int main(void) {
 
     warpkit_stream *stream;
     check(warpkit_stream_open_cuda(0, mine, &stream));
-    warpkit_rows logits = {sizeof logits, .data = request->logits, .dtype = WARPKIT_F32,
+    warpkit_rows logits = {.struct_size = sizeof logits, .data = request->logits, .dtype = WARPKIT_F32,
                            .count = 1, .width = VOCABULARY};
-    warpkit_sampling sampling = {sizeof sampling, .seeds = &request->seed,
+    warpkit_sampling sampling = {.struct_size = sizeof sampling, .seeds = &request->seed,
                                  .positions = &request->position, .top_p = &request->top_p};
 
     cudaGraph_t graph;

@@ -25,7 +25,8 @@ pub struct warpkit_rows {
     pub count: usize,
     /// The items in each row.
     pub width: usize,
-    /// The items from the start of a row to that of the next. Zero stands for `width`.
+    /// The items from the start of a row to that of the next. Zero stands for `width`,
+    /// so rows cannot be broadcast.
     pub stride: usize,
 }
 

@@ -7,6 +7,8 @@
 )]
 
 // The header lists things in this order.
+mod version;
+
 mod status;
 
 mod stream;

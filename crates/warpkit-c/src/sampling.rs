@@ -12,13 +12,13 @@ use warpkit_dynamic::{self as dynamic, Array, DType, History, Sampling, Setting}
 use warpkit_llm::{Order, Status};
 
 /// The order in which temperature and the filters apply.
-pub type warpkit_order = u32;
-/// A `warpkit_order`: temperature, min-p, top-k, and then top-p of what is left, as in vLLM.
-pub const WARPKIT_TOP_K_FIRST: warpkit_order = 0;
-/// A `warpkit_order`: temperature, and then what top-k, top-p and min-p each keep of the whole row, as in SGLang.
-pub const WARPKIT_JOINT: warpkit_order = 1;
-/// A `warpkit_order`: top-k, top-p of what is left, min-p, and then temperature, as in llama.cpp.
-pub const WARPKIT_TEMPERATURE_LAST: warpkit_order = 2;
+pub type warpkit_sampling_order = u32;
+/// A `warpkit_sampling_order`: temperature, min-p, top-k, and then top-p of what is left, as in vLLM.
+pub const WARPKIT_SAMPLING_TOP_K_FIRST: warpkit_sampling_order = 0;
+/// A `warpkit_sampling_order`: temperature, and then what top-k, top-p and min-p each keep of the whole row, as in SGLang.
+pub const WARPKIT_SAMPLING_JOINT: warpkit_sampling_order = 1;
+/// A `warpkit_sampling_order`: top-k, top-p of what is left, min-p, and then temperature, as in llama.cpp.
+pub const WARPKIT_SAMPLING_TEMPERATURE_LAST: warpkit_sampling_order = 2;
 
 /// What became of a row. Any but the first leaves it the token -1, and the other rows as they would be.
 pub type warpkit_row_status = u8;
@@ -45,7 +45,7 @@ pub struct warpkit_sampling {
     /// `sizeof(warpkit_sampling)`
     pub struct_size: usize,
     /// For all rows.
-    pub order: warpkit_order,
+    pub order: warpkit_sampling_order,
     /// Zero.
     pub reserved: u32,
     /// Required. A row's random numbers come from its seed and its position.
@@ -180,12 +180,16 @@ fn sample(
     dynamic::sample(&logits.array, &sampling, tokens, statuses.transpose()?)
 }
 
-fn order(tag: warpkit_order) -> Result<Order> {
+fn order(tag: warpkit_sampling_order) -> Result<Order> {
     match tag {
-        WARPKIT_TOP_K_FIRST => Ok(Order::TopKFirst),
-        WARPKIT_JOINT => Ok(Order::Joint),
-        WARPKIT_TEMPERATURE_LAST => Ok(Order::TemperatureLast),
-        _ => Err(tags::unknown("sampling->order", tag, "warpkit_order")),
+        WARPKIT_SAMPLING_TOP_K_FIRST => Ok(Order::TopKFirst),
+        WARPKIT_SAMPLING_JOINT => Ok(Order::Joint),
+        WARPKIT_SAMPLING_TEMPERATURE_LAST => Ok(Order::TemperatureLast),
+        _ => Err(tags::unknown(
+            "sampling->order",
+            tag,
+            "warpkit_sampling_order",
+        )),
     }
 }
 

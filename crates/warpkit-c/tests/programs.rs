@@ -49,7 +49,9 @@ fn the_manuals_snippet_compiles() {
     let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("manual.c");
     fs::write(&file, snippet.unwrap()).unwrap();
     let flags = ["-fsyntax-only", "-Iinclude"];
-    output_of(Command::new("cc").args(STRICT).args(flags).arg(file));
+    output_of(Command::new("cc").args(STRICT).args(flags).arg(&file));
+    let as_cpp = ["-xc++", "-std=c++20"];
+    output_of(Command::new("c++").args(as_cpp).args(flags).arg(file));
 }
 
 #[test]

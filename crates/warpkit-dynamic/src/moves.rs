@@ -91,6 +91,15 @@ impl<'a> Array<'a> {
         }
     }
 
+    /// It, or if it holds `bool`s, a copy in which each is 0 or 1. NumPy takes any other byte for true.
+    pub fn with_plain_bools(self) -> Result<Self> {
+        if self.dtype != DType::Bool {
+            return Ok(self);
+        }
+        let dtype = DType::U8;
+        Self { dtype, ..self }.copied(DType::Bool)
+    }
+
     /// It, or a copy if it is misaligned or has very many axes.
     pub(crate) fn walkable(&self) -> Result<Cow<'_, Self>> {
         match self.is_walkable() {

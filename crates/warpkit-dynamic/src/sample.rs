@@ -26,7 +26,7 @@ pub struct History<'a> {
     pub presence_penalty: Setting<'a, f32>,
 }
 
-/// The settings of a [`Batch`]. By default all are off.
+/// The settings of a [`Batch`].
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "each is the `Batch` setting of that name")]
 pub struct Sampling<'a> {
@@ -42,23 +42,6 @@ pub struct Sampling<'a> {
     /// Tokens, and what to add to their logits.
     pub bias: Option<(&'a Array<'a>, &'a Array<'a>)>,
     pub history: Option<History<'a>>,
-}
-
-impl Default for Sampling<'_> {
-    fn default() -> Self {
-        Self {
-            order: Order::default(),
-            seed: Setting::All(0),
-            position: Setting::All(0),
-            temperature: Setting::All(1.0),
-            top_k: Setting::All(0),
-            top_p: Setting::All(1.0),
-            min_p: Setting::All(0.0),
-            mask: None,
-            bias: None,
-            history: None,
-        }
-    }
 }
 
 /// Draws a token from a vector of logits, or from each row of a matrix. A row that cannot be sampled
@@ -145,7 +128,7 @@ impl<'a> Matrix<'a> {
     /// A vector is one row.
     fn new(name: &str, x: &'a Array<'a>, dtype: DType) -> Result<Self> {
         require!(
-            x.dtype.is_float() == dtype.is_float(),
+            dtype.is_float() || !x.dtype.is_float() || x.is_empty(),
             "{name} cannot be {}",
             x.dtype
         );

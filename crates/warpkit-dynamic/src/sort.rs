@@ -12,15 +12,25 @@ use warpkit::{Result, num::Divisor, prelude::*};
 
 /// Each line in order. It keeps every bit, and takes -0 to be below +0.
 pub fn sort(x: &Array, along: Along, direction: Direction, out: Output) -> Result<()> {
-    let lines = Lines::covering(x, along)?;
+    let mut lines = Lines::covering(x, along)?;
     out.require_len(x.len())?;
     out.require_type(x.dtype)?;
     if x.is_empty() {
         return Ok(());
     }
     let is_flat = lines.count == 1 && !lines.has_offsets();
-    let dtype = x.dtype.at_least(if is_flat { 1 } else { 4 });
-    let ranking = Ranking::of(dtype, direction);
+    let (dtype, ranking, out) = if !is_flat && x.dtype.is_half() {
+        // Widened as floats, NaNs would lose their bits.
+        lines.items.dtype = DType::I16;
+        (
+            DType::I32,
+            Ranking::of_widened(x.dtype, direction),
+            out.retyped(DType::I16),
+        )
+    } else {
+        let dtype = x.dtype.at_least(if is_flat { 1 } else { 4 });
+        (dtype, Ranking::of(dtype, direction), out)
+    };
     lines.deliver(out, dtype, |mut out| {
         write_ranks(&lines.items, ranking, out.reborrow())?;
         if is_flat {

@@ -7,10 +7,11 @@ use crate::{
     library::Library,
     raised,
     streams::{self, Borrowed},
+    threads,
 };
 use pyo3::{exceptions::PyValueError, intern, prelude::*, types::PyTuple};
 use smallvec::SmallVec;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use warpkit::Stream;
 use warpkit_dynamic::{Array, DType, Output};
 
@@ -21,8 +22,8 @@ pub struct Call<'py> {
     stream: Borrowed,
     /// What `__dlpack__` is told of the stream.
     stream_name: Option<usize>,
-    /// Whether the library knows nothing of the stream, and so needs the work done when the call returns.
-    waits: bool,
+    /// Whether some array's library knows nothing of the stream, and so needs the work done when the call returns.
+    waits: Cell<bool>,
     /// What keeps the inputs alive.
     held: RefCell<SmallVec<[Object<'py>; 2]>>,
 }
@@ -42,10 +43,9 @@ impl<'py> Call<'py> {
             None => library.place_of(first)?,
         };
         let (stream, stream_name, waits) = match place {
-            Place::Host => (streams::on_host().into(), None, false),
+            Place::Host => (streams::on_host()?.into(), None, false),
             Place::Cuda(ordinal) => match current_stream(py, library, ordinal)? {
-                // DLPack names the default stream 1.
-                Some((stream, handle)) => (stream, Some(handle.max(1)), false),
+                Some((stream, handle)) => (stream, Some(name_in_dlpack(handle)), false),
                 None => {
                     let own = streams::own(ordinal)?;
                     let handle = own.as_raw().map(|handle| handle.addr());
@@ -64,7 +64,7 @@ impl<'py> Call<'py> {
             view,
             stream,
             stream_name,
-            waits,
+            waits: waits.into(),
             held,
         })
     }
@@ -76,7 +76,7 @@ impl<'py> Call<'py> {
     /// The first array.
     pub fn array(&self) -> PyResult<Array<'_>> {
         // SAFETY: its library has made it ready on the stream, and orders its reuse there or is waited for.
-        unsafe { self.view.on(self.stream()) }.map_err(raised)
+        self.readable(unsafe { self.view.on(self.stream()) })
     }
 
     /// Another array of the same device, or numbers to make one of.
@@ -90,7 +90,8 @@ impl<'py> Call<'py> {
         };
         let (library, here) = (Library::of(&array)?, self.view.place);
         // Another library has a current stream of its own, which ours must follow.
-        let described = match library.adapter.is(&self.library.adapter) {
+        let is_same = library.adapter.is(&self.library.adapter);
+        let described = match is_same {
             true => library.describe(&array)?,
             false => None,
         };
@@ -107,8 +108,25 @@ impl<'py> Call<'py> {
             None => export(library, &array, self.stream_name, &self.held)?,
         };
         self.held.borrow_mut().push(array);
+        // Once the call has returned, its library may reuse the memory on its own stream.
+        if !is_same && let Place::Cuda(ordinal) = here {
+            let theirs = current_stream(py, library, ordinal)?;
+            if theirs.map(|(_, handle)| name_in_dlpack(handle)) != self.stream_name {
+                self.waits.set(true);
+            }
+        }
         // SAFETY: as for the first array.
-        unsafe { view.on(self.stream()) }.map_err(raised)
+        self.readable(unsafe { view.on(self.stream()) })
+    }
+
+    /// On a GPU, a pass to mend `bool`s would cost every call a launch.
+    fn readable<'a>(&self, array: warpkit::Result<Array<'a>>) -> PyResult<Array<'a>> {
+        match (array.map_err(raised)?, self.view.place) {
+            (array, Place::Host) if array.dtype() == DType::Bool => {
+                self.run(|| array.with_plain_bools())
+            }
+            (array, _) => Ok(array),
+        }
     }
 
     /// Room for a result, of the first array's kind.
@@ -150,10 +168,20 @@ impl<'py> Call<'py> {
 
     /// Does the work without the GIL.
     pub fn run<T: Send>(&self, work: impl FnOnce() -> warpkit::Result<T> + Send) -> PyResult<T> {
-        let (stream, waits) = (self.stream(), self.waits);
+        let (stream, waits) = (self.stream(), self.waits.get());
+        let is_on_host = self.view.place == Place::Host;
         let outcome = self.first.py().detach(|| {
-            let outcome = work();
-            let checked = if waits { stream.wait() } else { stream.check() };
+            let outcome = if is_on_host {
+                threads::run(work)
+            } else {
+                work()
+            };
+            let checked = match &outcome {
+                _ if waits => stream.wait(),
+                // Only one error can be raised, so an earlier call's must stay for the next.
+                Err(_) if !is_on_host => Ok(()),
+                _ => stream.check(),
+            };
             outcome.and_then(|value| checked.map(|()| value))
         });
         outcome.map_err(raised)
@@ -183,6 +211,11 @@ impl<'py> Call<'py> {
     fn adapter(&self) -> &Object<'py> {
         self.library.adapter.bind(self.first.py())
     }
+}
+
+/// DLPack names the default stream 1.
+fn name_in_dlpack(handle: usize) -> usize {
+    handle.max(1)
 }
 
 /// The library's current stream on a GPU, and its handle.

@@ -10,6 +10,7 @@ mod reductions;
 mod sampling;
 mod selection;
 mod streams;
+mod threads;
 
 use pyo3::{
     exceptions::{PyMemoryError, PyRuntimeError, PyValueError},

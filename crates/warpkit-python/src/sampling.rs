@@ -2,7 +2,11 @@
 
 use crate::{Object, call::Call, dlpack::Shape};
 use pyo3::{exceptions::PyValueError, intern, prelude::*};
-use std::hash::{BuildHasher, RandomState};
+use std::{
+    hash::{BuildHasher, RandomState},
+    process,
+    time::Instant,
+};
 use warpkit_dynamic::{self as dynamic, Array, DType, History, Sampling, Setting};
 use warpkit_llm::Order;
 
@@ -78,14 +82,16 @@ pub fn sample<'py>(
     let (mask, history) = (array("mask", mask)?, array("history", history)?);
     let biased = array("bias", bias.as_ref().map(|it| &it.0))?;
     let biases = array("bias", bias.as_ref().map(|it| &it.1))?;
-    if history.is_none()
-        && repetition_penalty
-            .or(frequency_penalty)
-            .or(presence_penalty)
-            .is_some()
-    {
+    let of_history = [
+        prompt_lens,
+        lens,
+        repetition_penalty,
+        frequency_penalty,
+        presence_penalty,
+    ];
+    if history.is_none() && of_history.iter().any(Option::is_some) {
         return Err(PyValueError::new_err(
-            "a penalty needs the `history` of tokens",
+            "a penalty or a length needs the `history` of tokens",
         ));
     }
     let longest = history
@@ -93,9 +99,20 @@ pub fn sample<'py>(
         .and_then(|it| it.shape().pop())
         .unwrap_or(0);
 
-    const COUNT: &str = "an integer that is not negative";
-    let word = |given, off: u64| Given::new(&call, given, (off, |_| true, COUNT));
-    let count = |given, off: u32| Given::new(&call, given, (off, |_| true, COUNT));
+    let word = |given, off: u64| {
+        Given::new(
+            &call,
+            given,
+            (off, |_| true, "an integer from 0 to 2^64 - 1"),
+        )
+    };
+    let count = |given, off: u32| {
+        Given::new(
+            &call,
+            given,
+            (off, |_| true, "an integer from 0 to 2^32 - 1"),
+        )
+    };
     let share = |given, off: f32| {
         Given::new(
             &call,
@@ -115,7 +132,7 @@ pub fn sample<'py>(
         "finite and positive",
     );
 
-    let seed = word(("seed", seed), RandomState::new().hash_one(()))?;
+    let seed = word(("seed", seed), fresh_seed())?;
     let position = word(("position", position), 0)?;
     let temperature = Given::new(&call, ("temperature", temperature), not_negative)?;
     let (top_k, top_p) = (count(("top_k", top_k), 0)?, share(("top_p", top_p), 1.0)?);
@@ -150,6 +167,11 @@ pub fn sample<'py>(
     call.produce(DType::I32, shape, |out| {
         dynamic::sample(&logits, &sampling, out, None)
     })
+}
+
+/// Forked processes share the keys of `RandomState`.
+fn fresh_seed() -> u64 {
+    RandomState::new().hash_one((process::id(), Instant::now()))
 }
 
 fn named_order(name: &str) -> PyResult<Order> {

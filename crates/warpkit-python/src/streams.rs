@@ -1,7 +1,7 @@
 //! The streams that calls run on. Each is kept, since it holds scratch and any failure of its work.
 
 use crate::raised;
-use pyo3::prelude::*;
+use pyo3::{exceptions::PyRuntimeError, prelude::*};
 use std::{
     cell::OnceCell,
     ptr,
@@ -57,13 +57,27 @@ impl From<Stream> for Borrowed {
 }
 
 /// The calling thread's own, so that threads neither wait for each other nor get each other's failures.
-pub fn on_host() -> Stream {
+pub fn on_host() -> PyResult<Stream> {
     thread_local!(static HOST: OnceCell<Device> = const { OnceCell::new() });
-    let new = || match std::env::var("WARPKIT_DEVICE").map(|name| name.parse()) {
-        Ok(Ok(DeviceKind::Simulator)) => Device::simulator(),
-        _ => Device::cpu(),
-    };
-    HOST.with(|device| device.get_or_init(new).default_stream().clone())
+    HOST.with(|known| {
+        let device = match known.get() {
+            Some(device) => device,
+            None => host_device().map(|device| known.get_or_init(|| device))?,
+        };
+        Ok(device.default_stream().clone())
+    })
+}
+
+/// Host memory stays on the host, even if `WARPKIT_DEVICE` names a GPU.
+fn host_device() -> PyResult<Device> {
+    let name = std::env::var("WARPKIT_DEVICE").unwrap_or_default();
+    match name.parse() {
+        Ok(DeviceKind::Simulator) => Ok(Device::simulator()),
+        Err(cause) if !name.is_empty() => Err(PyRuntimeError::new_err(format!(
+            "WARPKIT_DEVICE is {name:?}, but {cause}"
+        ))),
+        _ => Ok(Device::cpu()),
+    }
 }
 
 /// warpkit's own on a GPU, for a library that names none.

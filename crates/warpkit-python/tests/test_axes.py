@@ -174,3 +174,13 @@ def test_a_sort_keeps_every_bit(library):
     found = library.get(wk.sort(library.put(bits.view("float16"))))
     np.testing.assert_array_equal(found, np.sort(bits.view("float16").astype("float32")))
     np.testing.assert_array_equal(np.sort(found.view("uint16")), np.sort(bits))
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_rows_of_float16_keep_every_bit(library, descending):
+    every = np.random.default_rng(0).permutation(1 << 16).astype("uint16").view("float16")
+    alone = library.get(wk.sort(library.put(every), descending=descending))
+    np.testing.assert_array_equal(alone, np.sort(every)[:: -1 if descending else 1])
+    assert len(set(alone.view("uint16").tolist())) == 1 << 16
+    rows = wk.sort(library.put(np.stack([every, every[::-1]])), descending=descending)
+    assert (library.get(rows).view("uint16") == alone.view("uint16")).all()

@@ -1,5 +1,9 @@
 """Bad arguments raise an exception that names the cause, and leave the module usable."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import warpkit_gpu as wk
@@ -24,6 +28,13 @@ def test_unsupported_dtypes(dtype):
     with pytest.raises(TypeError, match="unsupported dtype") as raised:
         wk.sum(np.zeros(3, dtype))
     assert str(np.dtype(dtype)) in str(raised.value)
+
+
+def test_a_misspelt_device():
+    program = "import numpy, warpkit_gpu; warpkit_gpu.sum(numpy.ones(1))"
+    environment = os.environ | {"WARPKIT_DEVICE": "simulater"}
+    ended = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
+    assert b'RuntimeError: WARPKIT_DEVICE is "simulater"' in ended.stderr
 
 
 def test_complex_numbers(library):
@@ -59,6 +70,7 @@ def test_complex_numbers(library):
         (ValueError, "top_k must be an integer", lambda: wk.sample(X, top_k=-1)),
         (ValueError, "3 values for 2 rows", lambda: wk.sample(MATRIX, top_p=[1.0] * 3)),
         (ValueError, "needs the `history`", lambda: wk.sample(X, presence_penalty=1)),
+        (ValueError, "needs the `history`", lambda: wk.sample(X, lens=1)),
         (ValueError, "order must be", lambda: wk.sample(X, order="any")),
     ],
 )

@@ -1,5 +1,7 @@
 """DLPack with any library, threads, and lifetimes."""
 
+import multiprocessing
+import queue
 import sys
 import threading
 import weakref
@@ -120,3 +122,19 @@ def test_gradients_are_not_dropped_in_silence():
         wk.sum(weights)
     with torch.no_grad():
         assert wk.sum(weights) == 3
+
+
+def _in_a_child(results):
+    results.put((int(wk.sum(np.arange(1 << 17))), wk.sample(np.zeros((8, 999), "f4")).tolist()))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_forked_processes_have_threads_and_seeds_of_their_own():
+    fork = multiprocessing.get_context("fork")
+    results = fork.Queue()
+    _in_a_child(queue.Queue())
+    for _ in range(2):
+        fork.Process(target=_in_a_child, args=(results,), daemon=True).start()
+    (first, tokens), (second, others) = results.get(timeout=60), results.get(timeout=60)
+    assert first == second == sum(range(1 << 17))
+    assert tokens != others

@@ -68,3 +68,11 @@ def test_samples_on_and_beside_edges(library, dtype):
 def test_histogram_of_one_value_or_none(library):
     for a in [np.full(5, 2.0), np.zeros(0)]:
         assert_same(library, wk.histogram(library.put(a), 4), np.histogram(a, 4))
+
+
+def test_any_byte_but_zero_is_true():
+    mask = np.array([255, 0, 2, 1], "uint8").view(bool)
+    assert wk.compress(mask, np.arange(4)).tolist() == [0, 2, 3]
+    assert wk.cumsum(mask).tolist() == [1, 1, 2, 3]
+    assert wk.unique(mask).tolist() == [False, True]
+    assert wk.argmax(mask[::-1]) == 0

@@ -72,3 +72,9 @@ def test_masks_biases_penalties_and_bad_rows(library):
     assert_same(library, greedy(history=history, prompt_lens=1, frequency_penalty=5), tokens(1, 1))
     assert_same(library, greedy(history=history, repetition_penalty=[1.0, 9.0]), tokens(1, 2))
     assert_same(library, greedy(temperature=[0.0, -1.0]), tokens(1, -1))
+
+
+def test_lists_of_integers_are_biases_and_empty_lists_a_history():
+    logits = np.zeros((2, 3), "float32")
+    tokens = wk.sample(logits, temperature=0, bias=([[1], [2]], [[9], [9]]), history=[[], []])
+    assert tokens.tolist() == [1, 2]
