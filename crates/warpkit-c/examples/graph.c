@@ -35,8 +35,8 @@ int main(void) {
 
     warpkit_stream *stream;
     check(warpkit_stream_open_cuda(0, mine, &stream));
-    warpkit_rows logits = {.struct_size = sizeof logits, .data = request->logits, .dtype = WARPKIT_F32,
-                           .count = 1, .width = VOCABULARY};
+    warpkit_rows logits = {.struct_size = sizeof logits, .data = request->logits,
+                           .dtype = WARPKIT_F32, .count = 1, .width = VOCABULARY};
     warpkit_sampling sampling = {.struct_size = sizeof sampling, .seeds = &request->seed,
                                  .positions = &request->position, .top_p = &request->top_p};
 

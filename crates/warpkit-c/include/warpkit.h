@@ -40,7 +40,8 @@ typedef struct warpkit_rows {
   size_t count;
   // The items in each row.
   size_t width;
-  // The items from the start of a row to that of the next. Zero stands for `width`.
+  // The items from the start of a row to that of the next. Zero stands for `width`,
+  // so rows cannot be broadcast.
   size_t stride;
 } warpkit_rows;
 
@@ -54,7 +55,7 @@ typedef uint32_t warpkit_scan_kind;
 typedef uint32_t warpkit_direction;
 
 // The order in which temperature and the filters apply.
-typedef uint32_t warpkit_order;
+typedef uint32_t warpkit_sampling_order;
 
 // The settings of each row of logits. Their values lie on the device, so a replayed graph reads
 // them afresh. A setting that is NULL is off.
@@ -62,7 +63,7 @@ typedef struct warpkit_sampling {
   // `sizeof(warpkit_sampling)`
   size_t struct_size;
   // For all rows.
-  warpkit_order order;
+  warpkit_sampling_order order;
   // Zero.
   uint32_t reserved;
   // Required. A row's random numbers come from its seed and its position.
@@ -185,14 +186,14 @@ typedef uint8_t warpkit_row_status;
 // A `warpkit_scan_kind`: the sum of the items before it in its row.
 #define WARPKIT_EXCLUSIVE_SUM 2
 
-// A `warpkit_order`: temperature, min-p, top-k, and then top-p of what is left, as in vLLM.
-#define WARPKIT_TOP_K_FIRST 0
+// A `warpkit_sampling_order`: temperature, min-p, top-k, and then top-p of what is left, as in vLLM.
+#define WARPKIT_SAMPLING_TOP_K_FIRST 0
 
-// A `warpkit_order`: temperature, and then what top-k, top-p and min-p each keep of the whole row, as in SGLang.
-#define WARPKIT_JOINT 1
+// A `warpkit_sampling_order`: temperature, and then what top-k, top-p and min-p each keep of the whole row, as in SGLang.
+#define WARPKIT_SAMPLING_JOINT 1
 
-// A `warpkit_order`: top-k, top-p of what is left, min-p, and then temperature, as in llama.cpp.
-#define WARPKIT_TEMPERATURE_LAST 2
+// A `warpkit_sampling_order`: top-k, top-p of what is left, min-p, and then temperature, as in llama.cpp.
+#define WARPKIT_SAMPLING_TEMPERATURE_LAST 2
 
 // A `warpkit_row_status`: it has a token.
 #define WARPKIT_ROW_SAMPLED 0
@@ -209,6 +210,9 @@ typedef uint8_t warpkit_row_status;
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// The release of the library that is loaded, such as "0.1.0". The text lasts for ever.
+const char *warpkit_version(void);
 
 // Why this thread's last failed call failed, in UTF-8. It is never NULL, and lasts until the
 // thread's next failure.
@@ -252,7 +256,8 @@ warpkit_status warpkit_scan(const struct warpkit_stream *stream,
                             void *out,
                             warpkit_dtype out_dtype);
 
-// Writes each row, sorted, to `out`, which has the items' dtype. -0 is less than +0.
+// Writes each row, sorted, to `out`, which has the items' dtype. Every bit is kept, but zeros of
+// both signs, and NaNs, need not keep their order.
 warpkit_status warpkit_sort(const struct warpkit_stream *stream,
                             const struct warpkit_rows *items,
                             warpkit_direction direction,
@@ -305,4 +310,4 @@ warpkit_status warpkit_sample(const struct warpkit_stream *stream,
 #endif  // __cplusplus
 
 #endif  /* WARPKIT_H */
-// Made by scripts/c_header.sh, from sources with the checksum 3781618838 46594.
+// Made by scripts/c_header.sh, from sources with the checksum 1149033595 47474.

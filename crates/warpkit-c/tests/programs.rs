@@ -43,6 +43,19 @@ fn the_example_runs() {
 }
 
 #[test]
+fn the_library_names_its_release() {
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("version.c");
+    let main = "int main(void) { return puts(warpkit_version()) < 0; }";
+    fs::write(
+        &file,
+        format!("#include <stdio.h>\n#include <warpkit.h>\n{main}\n"),
+    )
+    .unwrap();
+    let printed = run("cc", STRICT, file.to_str().unwrap());
+    assert_eq!(printed.trim(), env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
 fn the_manuals_snippet_compiles() {
     let page = include_str!("../../../docs/c.md");
     let snippet = page.split("```").find_map(|it| it.strip_prefix("c\n"));

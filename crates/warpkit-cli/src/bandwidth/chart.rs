@@ -75,7 +75,7 @@ pub fn draw(device: &str, peak: Option<f64>, survey: &Survey) -> Canvas {
         canvas.line("rule", (left, LEGEND), (right, LEGEND));
         canvas.line("rule", (LEFT, up.place(peak)), (RIGHT, up.place(peak)));
     }
-    if survey.verdict().is_err() {
+    if survey.verdict(Ok(())).is_err() {
         let (left, right) = key(&mut canvas, "slow, or has wrong words");
         canvas.rectangle("alarm faint", (left, LEGEND - 6.0), (right, LEGEND + 6.0));
     }
