@@ -108,6 +108,17 @@ impl Sample for Affine {
     }
 }
 
+/// An item of two whole vectors.
+pub type Wide = [u64; 4];
+
+impl Sample for Wide {
+    const BITS: u32 = 64;
+
+    fn from_key(key: u64) -> Self {
+        [key, !key, key.rotate_left(16), key.reverse_bits()]
+    }
+}
+
 impl Sample for Status {
     const BITS: u32 = 1;
 
@@ -133,6 +144,7 @@ exact! {
     f16: |it| it.to_bits();
     f64: |it| it.to_bits();
     Affine: |it| it;
+    Wide: |it| it;
     Status: |it| it;
 }
 

@@ -5,7 +5,11 @@
 use crate::support::*;
 use fastrand::Rng;
 use warpkit::{Result, prelude::*};
-use warpkit_llm::{__testing::Policy, Gate, Router, Verified};
+use warpkit_llm::{
+    __testing::Policy,
+    Gate, Router, Verified,
+    cache::{BlockCopy, CacheError, Eviction, PrefixCache},
+};
 
 /// The results of sampling with log-probabilities, and of verifying the same rows as a chain.
 fn results<T: Rounded>(
@@ -82,6 +86,20 @@ fn routing() -> Result<()> {
             experts.to_vec()
         };
         assert_eq!(experts_on(Device::auto()?)?, experts_on(Device::cpu())?);
+    }
+    Ok(())
+}
+
+#[test]
+fn kernel_that_copies_blocks() -> std::result::Result<(), CacheError> {
+    let (device, cache) = (Device::auto()?, PrefixCache::new(2, 1, Eviction::Lru)?);
+    let copies = device.upload(&[BlockCopy { from: 1, to: 0 }])?;
+    // Blocks of whole vectors, and of less.
+    for len in [8, 3] {
+        let mut memory = device.range(0..2 * len as u16).collect()?;
+        cache.copy_blocks(&mut memory, 1, &copies)?;
+        let items = memory.to_vec()?;
+        assert_eq!(items[..len], items[len..]);
     }
     Ok(())
 }

@@ -116,6 +116,20 @@ fn kernels_of_long_sorts() -> Result<()> {
 }
 
 #[test]
+fn kernels_that_move_wide_values() -> Result<()> {
+    let device = Device::auto()?;
+    let mut values = samples::<[u64; 8]>(LEN);
+    let (mut keys, mut y) = (
+        device.range(0..LEN as u32).rev().collect()?,
+        device.upload(&values)?,
+    );
+    keys.sort_pairs(&mut y)?;
+    values.reverse();
+    assert_same(&y.to_vec()?, &values, "sort_pairs");
+    Ok(())
+}
+
+#[test]
 fn kernels_with_long_maths() -> Result<()> {
     fn check<T: Number + Into<f64>>(x: T, one: impl Unary<T, Output = T>) -> Result<()> {
         let got = Device::auto()?.upload(&[x])?.iter().map(one).collect()?;

@@ -68,6 +68,21 @@ fn values_of_every_size() {
 }
 
 #[test]
+fn wide_values_follow_keys_of_many_digits() -> warpkit::Result<()> {
+    for setup in setups() {
+        for len in setup.some_lengths().map(|len| len / 2) {
+            let keys = Vec::from_iter(samples::<u32>(len).iter().map(|it| it & 0x8103_0107));
+            check_pairs(&setup, &keys, &samples::<[u64; 8]>(len))?;
+        }
+        // Keys that take more room than their values.
+        let len = setup.long() / 16;
+        let values = samples::<([u32; 3], [u32; 3])>(len);
+        check_pairs(&setup, &samples::<[u64; 8]>(len), &values)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn skewed_keys() -> warpkit::Result<()> {
     for setup in setups() {
         let len = setup.long() / 2;

@@ -46,6 +46,25 @@ fn several_buffers_move_together() -> Result<()> {
 }
 
 #[test]
+fn so_do_wide_ones_in_any_alignment() -> Result<()> {
+    for setup in setups() {
+        let (device, len) = (&setup.device, setup.long() / 4);
+        let (keys, wide) = (samples::<u32>(len), samples::<[u64; 8]>(len));
+        let expected = order_by_key(&keys, |key| key);
+        for skipped in [0, 1] {
+            let mut y = device.upload(&wide)?;
+            let mut ids = device.range(0..(skipped + len) as u32).collect()?;
+            (device.upload(&keys)?).sort_pairs((ids.slice_mut(skipped..), &mut y))?;
+            assert_same(&y.to_vec()?, &picked(&wide, &expected), &setup);
+            let order = expected.iter().map(|at| at + skipped as u32);
+            let order = Vec::from_iter((0..skipped as u32).chain(order));
+            assert_same(&ids.to_vec()?, &order, &setup);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn sorting_by_a_key_is_stable_downwards_too() -> Result<()> {
     for setup in setups() {
         for len in setup.some_lengths().map(|len| len / 2) {

@@ -61,9 +61,12 @@ fn sorts_take_one_copy_and_a_twentieth() {
             );
             let alone = bytes_taken(device, || keys.sort());
             let paired = bytes_taken(device, || keys.sort_pairs(&mut values));
+            let mut wide = device.zeros::<[u32; 5]>(len).unwrap();
+            let indirect = bytes_taken(device, || keys.sort_pairs(&mut wide));
             for (taken, input) in [
                 (alone, len * size_of::<K>()),
                 (paired, len * (size_of::<K>() + 4)),
+                (indirect, len * (size_of::<K>() + 20)),
             ] {
                 assert!(
                     taken * 100 <= input * 105,

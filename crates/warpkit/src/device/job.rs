@@ -1,7 +1,7 @@
 //! One call of the library, on its way to a stream.
 
 use super::{
-    Allocation, Arguments, Compiled, DeviceKind, Hidden, Region, Stream,
+    Allocation, Arguments, Block, Compiled, DeviceKind, Hidden, Region, Stream,
     arguments::Use,
     cpu,
     cuda::{CallerGraph, CudaStream, Entered},
@@ -27,6 +27,8 @@ pub struct Job {
     name: &'static str,
     capture: Capture,
     pub(super) scratch: SmallVec<[Arc<Allocation>; 4]>,
+    /// What is left of the memory that scratch comes from first.
+    reused: Option<Region>,
     _context: Option<Entered>,
 }
 
@@ -54,6 +56,7 @@ impl Job {
             name,
             capture,
             scratch: SmallVec::new(),
+            reused: None,
             _context: None,
         };
         if let Some(cuda) = job.stream.cuda() {
@@ -108,7 +111,20 @@ impl Job {
 
     /// Memory of unspecified contents, for this job alone.
     pub(crate) fn scratch(&mut self, bytes: usize) -> Result<Region> {
+        if let Some(left) = self.reused.take_if(|left| bytes <= left.bytes) {
+            let taken = bytes.next_multiple_of(Block::ALIGN).min(left.bytes);
+            self.reused = Some(left.part(taken, left.bytes - taken));
+            return Ok(left.part(0, bytes));
+        }
         Ok(self.hold(self.allocate(bytes)?))
+    }
+
+    /// Runs `steps`, which take their scratch from `scratch` as far as it reaches.
+    pub(crate) fn reusing<R>(&mut self, scratch: Region, steps: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.reused.replace(scratch);
+        let outcome = steps(self);
+        self.reused = outer;
+        outcome
     }
 
     pub(super) fn hold(&mut self, allocation: Arc<Allocation>) -> Region {

@@ -52,6 +52,16 @@ impl TileShape {
 
 #[device]
 impl TileShape {
+    /// For items that move one at a time, each by the widest accesses that its size allows.
+    pub(crate) fn single(aligned: bool) -> Self {
+        Self {
+            threads: 1,
+            width: 1,
+            rows: 1,
+            aligned,
+        }
+    }
+
     #[inline]
     pub(crate) fn items(self) -> usize {
         self.threads * self.width * self.rows

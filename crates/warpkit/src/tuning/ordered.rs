@@ -7,6 +7,8 @@ pub struct OrderedTuning {
     pub large: MergePolicies,
     /// The most bytes that count as small.
     pub small_bytes: usize,
+    /// Up to this many tiles, a merge sort has a block find the start of each, and not a thread.
+    pub few_tiles: usize,
     pub search: SearchPolicy,
 }
 
@@ -97,6 +99,7 @@ impl OrderedTuning {
             sort_ways: 4,
         },
         small_bytes: 1 << 20,
+        few_tiles: 1024,
         search: SearchPolicy {
             top_bytes: 16 << 10,
             node_bytes: 64,
@@ -118,6 +121,7 @@ impl OrderedTuning {
             small: merges,
             large: merges,
             small_bytes: 0,
+            few_tiles: 12,
             search: SearchPolicy {
                 top_bytes: 32,
                 node_bytes: 16,

@@ -1,6 +1,6 @@
 //! Policies of the radix sort.
 
-use super::TilePolicy;
+use super::{BySize, TilePolicy};
 
 #[derive(Clone, Copy, Debug)]
 pub struct SortPolicy {
@@ -14,6 +14,8 @@ pub struct SortPolicy {
     pub size_limits: [usize; 3],
     /// Up to this many bytes of keys alone, and of keys with values, skewed keys are left to the passes.
     pub passes_bytes: [usize; 2],
+    /// The tiles in which digits are counted, and counted bytes written. They have 256 threads.
+    pub counting: BySize,
 }
 
 /// The kernels of the sort by top digits. Each has from 256 to 1,024 threads.
@@ -92,6 +94,11 @@ impl Default for SortPolicy {
             // Up to the second, a pass has one tile for each multiprocessor.
             size_limits: [1 << 19, 132 * 8192, 1 << 23],
             passes_bytes: [40 << 20, usize::MAX],
+            counting: BySize {
+                small: TilePolicy::new(256, 16),
+                small_bytes: 512 << 10,
+                ..BySize::always(TilePolicy::new(256, 64))
+            },
         }
     }
 }
@@ -118,12 +125,21 @@ impl SortPolicy {
             alone: [tile; 3],
             cluster: tile,
             passes_bytes: [12 << 10, 24 << 10],
+            counting: BySize {
+                small_bytes: 4 << 10,
+                ..policy.counting
+            },
             ..policy
         }
     }
 
     pub(crate) fn levels_for(&self, len: usize) -> LevelPolicy {
         self.levels[self.size_class(len)]
+    }
+
+    /// Those of the next longer inputs, if there are any.
+    pub(crate) fn levels_after(&self, len: usize) -> Option<LevelPolicy> {
+        self.levels.get(self.size_class(len) + 1).copied()
     }
 
     pub(crate) fn passes_for(&self, len: usize) -> PassPolicy {

@@ -4,7 +4,7 @@ use super::{Case, case};
 use crate::selftest::{
     call::{Built, call},
     draw::Draw,
-    samples::{Affine, Pair, Sample},
+    samples::{Affine, Pair, Sample, Wide},
 };
 use warpkit::{prelude::*, random::Rng};
 
@@ -61,6 +61,14 @@ pub const CASES: &[Case] = &[
     }),
     case("filter_u8", filter::<u8>),
     case("filter_u32", filter::<u32>),
+    case("filter_wide", |draw| {
+        let arrays = (draw.items::<Wide>()?, draw.output(draw.len)?);
+        call(arrays, |(x, out)| {
+            x.iter()
+                .filter(op!(|v: Wide| v[0] % 3 > 0))
+                .collect_into(out)
+        })
+    }),
     case("filter_map_unzip_struct", |draw| {
         let cut = draw.item::<u32>();
         call(draw.items::<Affine>()?, move |x| {

@@ -4,7 +4,7 @@ use super::{Case, case};
 use crate::selftest::{
     call::{Built, call},
     draw::Draw,
-    samples::{Affine, Pair, Sample},
+    samples::{Affine, Pair, Sample, Wide},
 };
 use std::cmp::Reverse;
 use warpkit::prelude::*;
@@ -29,6 +29,10 @@ pub const CASES: &[Case] = &[
     case("sort_struct", sort::<Affine>),
     case("sort_pairs_u32", sort_pairs::<u32>),
     case("sort_pairs_f32", sort_pairs::<f32>),
+    case("sort_pairs_wide_values", |draw| {
+        let values = draw.each(draw.len, &|rng| Wide::from_key(rng.u64(..)))?;
+        call((draw.items::<u32>()?, values), |(mut x, y)| x.sort_pairs(y))
+    }),
     case("sort_by_key_reversed_f16", |draw| {
         call(draw.items::<f16>()?, |mut x| {
             x.sort_by_key(op!(|v: f16| Reverse(v)))

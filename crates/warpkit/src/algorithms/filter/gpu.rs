@@ -9,9 +9,9 @@ use crate::{
     device,
     device::Job,
     iter::{
-        Feed, Room, Sink,
+        Feed, Room, Sink, TileShape,
         feed::{is_heavy_with, load},
-        tuned_bytes,
+        is_aligned, tuned_bytes,
     },
     kernel,
     lang::raw::*,
@@ -37,8 +37,15 @@ pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
         true,
     );
     let tiles = staging.shape.blocks(bound);
-    let launch = compact_tiles(input, sink, room, TileTree::new(job, tiles)?, staging);
+    let (tree, vectors) = (TileTree::new(job, tiles)?, takes_vectors(sink));
+    let launch = compact_tiles(input, sink, room, tree, staging, vectors);
     staging.launch(launch, tiles, job)
+}
+
+/// Whether each item can go to `sink` as whole vectors.
+#[inline]
+pub(super) fn takes_vectors<T: Value, K: Sink<T>>(sink: K) -> bool {
+    K::WRITES.widest.is_multiple_of(16) && is_aligned(sink)
 }
 
 #[kernel]
@@ -48,6 +55,7 @@ fn compact_tiles<F: Feed, K: Sink<F::Element>>(
     room: Room,
     tree: TileTree<usize>,
     #[constant] staging: Staging,
+    #[constant] vectors: bool,
 ) {
     let len = input.positions();
     // SAFETY: the feed has `len` positions, and the staging was made for it.
@@ -77,7 +85,7 @@ fn compact_tiles<F: Feed, K: Sink<F::Element>>(
     }
     let first = before + payload(warps.before(Some(0), ops::Add)) as usize;
     // SAFETY: the warp has packed that many.
-    unsafe { write_packed(tile, kept, (sink, room), first) };
+    unsafe { write_packed(tile, kept, (sink, room, vectors), first) };
 }
 
 /// How many items the tiles before tile `index` keep, which itself keeps `kept`. If the kernel
@@ -106,12 +114,12 @@ pub(super) fn count_before(
 /// Writes those of this warp's `kept` items that fit the sink, from position `first` on.
 ///
 /// # Safety
-/// The warp has packed that many, and a barrier has followed.
+/// The warp has packed that many, and a barrier has followed. `vectors` is from [`takes_vectors`].
 #[device]
 pub(super) unsafe fn write_packed<T: Value>(
     tile: StagedTile<T>,
     kept: u32,
-    (sink, room): (impl Sink<T>, Room),
+    (sink, room, vectors): (impl Sink<T>, Room, bool),
     first: usize,
 ) {
     let fitting = room.capacity.saturating_sub(first).min(kept as usize) as u32;
@@ -126,7 +134,10 @@ pub(super) unsafe fn write_packed<T: Value>(
                 (row_start + row * warp::SIZE as u32 + warp::lane() as u32).wrapping_sub(skipped);
             if at < fitting {
                 // SAFETY: the warp packed this item, and the sink has room for it.
-                unsafe { sink.put(first + at as usize, packed.read(at as usize)) };
+                unsafe {
+                    let place = TileShape::single(vectors).run_at(first + at as usize);
+                    sink.put_runs(place, registers(packed.read(at as usize), 1));
+                }
             }
         }
         row_start += 4 * warp::SIZE as u32;

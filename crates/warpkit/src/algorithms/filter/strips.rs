@@ -3,7 +3,7 @@
 //! The tree of totals has a fixed size, so the device gives each of its leaves a strip of tiles. A
 //! block counts what the later tiles of its strip keep, and goes through them again to write them.
 
-use super::gpu::{count_before, pack, write_packed};
+use super::gpu::{count_before, pack, takes_vectors, write_packed};
 use crate::{
     Result,
     block::{self, warps::Warps},
@@ -31,7 +31,8 @@ pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
         ((), Footprint::NONE),
         false,
     );
-    let launch = compact_strips(input, sink, room, TileTree::new(job, strips)?, staging);
+    let (tree, vectors) = (TileTree::new(job, strips)?, takes_vectors(sink));
+    let launch = compact_strips(input, sink, room, tree, staging, vectors);
     staging.launch(launch, strips, job)
 }
 
@@ -42,6 +43,7 @@ fn compact_strips<F: Feed, K: Sink<F::Element>>(
     room: Room,
     tree: TileTree<usize>,
     #[constant] staging: Staging,
+    #[constant] vectors: bool,
 ) {
     let (len, shape) = (input.positions(), staging.shape);
     let tiles = len.div_ceil(shape.items());
@@ -95,7 +97,7 @@ fn compact_strips<F: Feed, K: Sink<F::Element>>(
         if visit >= later {
             let first = next + payload(warps.before(Some(0), ops::Add)) as usize;
             // SAFETY: the warp has packed that many.
-            unsafe { write_packed(tile, kept, (sink, room), first) };
+            unsafe { write_packed(tile, kept, (sink, room, vectors), first) };
             next += in_tile;
         }
         block::sync();

@@ -105,6 +105,7 @@ pub(super) fn sort<F: Feed, B: Buffers<F::Element>>(
     }
     recover(spare.feed(), items, len.recast(), failed, passes)
         .blocks(tiles.min(MOST_RECOVERY_BLOCKS))
+        .starting_early()
         .launch_in(job)
 }
 

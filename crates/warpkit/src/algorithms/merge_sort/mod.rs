@@ -1,6 +1,7 @@
 //! Sorting by a comparator.
 
 mod cpu;
+mod cuts;
 mod gpu;
 mod pass;
 

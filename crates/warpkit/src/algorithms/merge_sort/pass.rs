@@ -6,21 +6,19 @@
 //! A comparator that lies can make shares overlap, which would lose items. A pass that sees this
 //! fails, later passes do nothing, and the result is that pass's input.
 
+use super::cuts;
 use crate::{
     Atomic, Compare, Result, Value, block, device,
     device::Job,
     grid,
     iter::{Feed, Sink},
     kernel,
-    lang::{Argument, Ptr, hardware::shared_ptr, order::Verdict, raw::*},
+    lang::{Argument, Ptr, hardware::shared_ptr, raw::*},
     memory::{Span, SpanMut},
     thread::merging::{Cut, RunPair},
     tile::{MergeShape, MergeTile},
 };
 use std::sync::atomic::Ordering::Relaxed;
-
-/// A search waits for memory at each step, so small blocks spread them over more multiprocessors.
-const CUT_THREADS: usize = 64;
 
 /// Items that are sorted on their own.
 #[derive(Clone, Copy, Value)]
@@ -61,12 +59,12 @@ impl Sequences for Whole {
 
 #[device]
 impl Sequence {
-    fn set_failed(self, number: u32) {
+    pub(super) fn set_failed(self, number: u32) {
         // SAFETY: each sequence has this word.
         unsafe { self.failed.get(0) }.store(number, Relaxed);
     }
 
-    fn failed_before(self, number: u32) -> bool {
+    pub(super) fn failed_before(self, number: u32) -> bool {
         // SAFETY: each sequence has this word.
         let failed = unsafe { self.failed.get(0) }.load(Relaxed);
         (failed != 0) & (failed != number)
@@ -94,111 +92,35 @@ impl<S: Sequences> Pass<S> {
         shape: MergeShape,
         tiles: usize,
     ) -> Result<()> {
-        cut_runs(input, compare, *self, shape)
-            .blocks(tiles.div_ceil(CUT_THREADS))
-            .threads(CUT_THREADS)
-            .launch_in(job)?;
+        cuts::enqueue(job, input, compare, *self, (shape, tiles))?;
         let merges = merge_runs(input, sink, compare, *self, shape);
         (self.number, self.run_tiles) = (self.number + 1, self.run_tiles * shape.ways);
-        shape.launch(merges, tiles * shape.items, job)
+        shape.launch(merges.starting_early(), tiles * shape.items, job)
     }
 }
 
 #[device]
 impl<S: Sequences> Pass<S> {
-    fn owner(self, tile: usize, shape: MergeShape) -> Option<Sequence> {
+    pub(super) fn owner(self, tile: usize, shape: MergeShape) -> Option<Sequence> {
         self.sequences.owner(tile, self.run_tiles * shape.items)
     }
 
     /// The first tile of the group that `tile` is in. There are fewer than 2^31 tiles.
-    fn group_of(self, tile: usize, shape: MergeShape) -> usize {
+    pub(super) fn group_of(self, tile: usize, shape: MergeShape) -> usize {
         let group_tiles = (self.run_tiles * shape.ways).min(1 << 31) as u32;
         tile - (tile as u32 % group_tiles) as usize
     }
 
     /// Where run `way` of a group starts, in a sequence of `len` items.
-    fn run_start(self, group: usize, way: usize, len: usize, shape: MergeShape) -> usize {
+    pub(super) fn run_start(
+        self,
+        group: usize,
+        way: usize,
+        len: usize,
+        shape: MergeShape,
+    ) -> usize {
         ((group + way * self.run_tiles) * shape.items).min(len)
     }
-}
-
-/// A thread finds the start of one tile, by steps of halving size.
-///
-/// Of the items one step ahead in each run, the least has at most `ways * (step - 1)` others before
-/// it. While more than that remain to be passed, its run can take the step.
-#[kernel]
-fn cut_runs<F: Feed>(
-    input: F,
-    compare: impl Compare<F::Element>,
-    pass: Pass<impl Sequences>,
-    #[constant] shape: MergeShape,
-) {
-    let Some(sequence) = pass.owner(grid::thread_index(), shape) else {
-        return;
-    };
-    let (tile, len, ways) = (
-        grid::thread_index() - sequence.first_tile,
-        sequence.len,
-        shape.ways,
-    );
-    if (pass.number == 1) & (tile == 0) {
-        sequence.set_failed(0);
-    }
-    if tile * shape.items >= len || (pass.number > 1 && sequence.failed_before(pass.number)) {
-        return;
-    }
-    let group = pass.group_of(tile, shape);
-    let (cuts, ends, ahead) = (
-        registers(0, ways),
-        registers(0, ways),
-        registers(zeroed(), ways),
-    );
-    #[unroll]
-    for way in 0..ways {
-        cuts[way] = pass.run_start(group, way, len, shape);
-        ends[way] = pass.run_start(group, way + 1, len, shape);
-    }
-
-    let mut remaining = (tile - group) * shape.items;
-    let mut step = 1usize << (remaining / ways).max(1).ilog2();
-    while remaining > 0 {
-        #[unroll]
-        for way in 0..ways {
-            // SAFETY: the position is below the length.
-            ahead[way] =
-                payload(unsafe { input.element(sequence.start + (cuts[way] + step).min(len) - 1) });
-        }
-        while remaining > ways * (step - 1) {
-            // More items than remain are left in the runs, so one of them has room for a step.
-            let (mut best, mut least, mut cut) = (ways as u32, ahead[0], 0);
-            #[unroll]
-            for way in 0..ways {
-                if cuts[way] + step <= ends[way]
-                    && (best == ways as u32 || compare(ahead[way], least).is_before())
-                {
-                    (best, least, cut) = (way as u32, ahead[way], cuts[way] + step);
-                }
-            }
-            remaining -= step;
-            if remaining > ways * (step - 1) {
-                // SAFETY: as above.
-                least =
-                    payload(unsafe { input.element(sequence.start + (cut + step).min(len) - 1) });
-            }
-            #[unroll]
-            for way in 0..ways {
-                (cuts[way], ahead[way]) =
-                    select(best == way as u32, (cut, least), (cuts[way], ahead[way]));
-            }
-        }
-        step /= 2;
-    }
-    // SAFETY: there are cuts for each tile.
-    unsafe {
-        pass.cuts
-            .start
-            .write_run(grid::thread_index() * ways, cuts, true)
-    };
 }
 
 #[kernel]

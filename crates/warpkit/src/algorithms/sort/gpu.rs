@@ -4,7 +4,7 @@ use super::{
     clustered,
     columns::{Columns, Pairs},
     fit::BlockFit,
-    local, lsd, msd,
+    indirect, local, lsd, msd,
 };
 use crate::{Item, Result, device::Job};
 use warpkit_ir::Target;
@@ -40,6 +40,9 @@ pub(super) fn enqueue<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) ->
         {
             return plan.enqueue(job, items);
         }
+    }
+    if const { indirect::suits::<K, C>() } && len <= indirect::MOST_ITEMS {
+        return indirect::enqueue(job, items);
     }
     if const { size_of::<K>() == 1 && C::BYTES == 0 } {
         lsd::bytes::enqueue(job, items.0)

@@ -7,6 +7,7 @@ mod cpu;
 mod digits;
 mod fit;
 mod gpu;
+mod indirect;
 mod local;
 mod look_back;
 mod lsd;

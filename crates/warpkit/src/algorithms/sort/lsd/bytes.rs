@@ -13,7 +13,7 @@ use crate::{
     memory::{Span, SpanMut},
     op, registers,
     thread::partition_point,
-    tuning::{BySize, Footprint, TilePolicy},
+    tuning::Footprint,
 };
 
 pub(in super::super) fn enqueue<K: Item>(job: &mut Job, keys: SpanMut<K>) -> Result<()> {
@@ -23,7 +23,7 @@ pub(in super::super) fn enqueue<K: Item>(job: &mut Job, keys: SpanMut<K>) -> Res
     let (all, no_status) = (Digits(Span::empty(job.stream())), Span::empty(job.stream()));
     count::enqueue::<K>(job, keys.recast(), (all, 0), starts, (no_status, turns))?;
 
-    let policy = BySize::always(TilePolicy::new(BINS, 64));
+    let policy = job.tuning().sort.counting;
     let fit = policy.in_registers(keys.len, Footprint::of(1), 0);
     let shape = TileShape::new(fit, is_aligned(keys));
     write_counted(keys, starts.recast(), shape)

@@ -10,7 +10,7 @@ use crate::{
     lang::{Ptr, hardware::shared_ptr, order::key_byte},
     memory::{Span, SpanMut},
     ops, registers,
-    tuning::{BySize, Footprint, TilePolicy},
+    tuning::Footprint,
 };
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
@@ -27,7 +27,7 @@ pub(super) fn enqueue<K: Item>(
     table: SpanMut<usize>,
     (status, turns): (SpanMut<u32>, Span<Atomic<u32>>),
 ) -> Result<()> {
-    let policy = BySize::always(TilePolicy::new(BINS, 64));
+    let policy = job.tuning().sort.counting;
     let fit = policy.in_registers(keys.len, Footprint::of(size_of::<K>()), 0);
     let shape = TileShape::new(fit, is_aligned(keys));
     let blocks = shape

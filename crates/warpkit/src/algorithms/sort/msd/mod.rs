@@ -19,7 +19,11 @@ use super::{
     fit::{BlockFit, choices, item_bytes},
     local, lsd, split,
 };
-use crate::{Item, Result, device::Job, tuning::Choices};
+use crate::{
+    Item, Result,
+    device::Job,
+    tuning::{Choices, LevelPolicy},
+};
 use agenda::{Agenda, Bounds, MOST_ITEMS, Sizes};
 
 /// Keys count as skewed if one bin has this fraction of them.
@@ -73,7 +77,18 @@ impl Plan {
         let split = BlockFit::new::<K, C>(job, split_policy, |threads, per_thread| {
             threads * per_thread * staged + split::table_bytes(threads, copies)
         })?;
-        let finish = BlockFit::new::<K, C>(job, policy.finish, local::shared_bytes::<K, C::Row>)?;
+        let finish_by = |policy: LevelPolicy| {
+            BlockFit::new::<K, C>(job, policy.finish, local::shared_bytes::<K, C::Row>)
+        };
+        let mut finish = finish_by(policy)?;
+        // Larger pieces are slower to finish, but not by as much as a second level costs.
+        if levels_needed(len, finish.items()) > 1
+            && let Some(larger) = job.tuning().sort.levels_after(len)
+            && let Some(larger) = finish_by(larger.tuned(choices))
+            && levels_needed(len, larger.items()) == 1
+        {
+            finish = larger;
+        }
         let survey = BlockFit::new::<K, ()>(job, policy.survey, |_, _| 0)?;
 
         if !(finish.items() + 1..=MOST_ITEMS).contains(&len) {
@@ -179,12 +194,7 @@ impl Plan {
     /// the passes.
     fn levels(&self, len: usize, digits: u32, has_values: bool) -> (u32, u32) {
         let piece = self.sizes.piece as usize;
-        // Bins of random keys vary a little in size.
-        let needed = len
-            .div_ceil(piece - piece / 16)
-            .next_power_of_two()
-            .ilog2()
-            .div_ceil(BINS.ilog2());
+        let needed = levels_needed(len, piece);
         match needed {
             _ if self.passes.is_none() => (digits, u32::MAX),
             ..=1 => (1, piece as u32),
@@ -193,6 +203,15 @@ impl Plan {
             _ => (digits, piece.max(len / SKEWED_SHARE) as u32),
         }
     }
+}
+
+/// The levels after which random keys lie in pieces of at most `piece` items.
+fn levels_needed(len: usize, piece: usize) -> u32 {
+    // Bins of random keys vary a little in size.
+    len.div_ceil(piece - piece / 16)
+        .next_power_of_two()
+        .ilog2()
+        .div_ceil(BINS.ilog2())
 }
 
 /// Where a key's first digit starts.
