@@ -89,8 +89,8 @@ pub unsafe extern "C" fn warpkit_scan(
     unsafe { call(stream, body) }
 }
 
-/// Writes each row, sorted, to `out`, which has the items' dtype. Every bit is kept, but zeros of
-/// both signs, and NaNs, need not keep their order.
+/// Writes each row, sorted, to `out`, which has the items' dtype. Equal items keep their order,
+/// and their bits.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn warpkit_sort(
     stream: *const warpkit_stream,

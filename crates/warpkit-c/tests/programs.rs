@@ -56,6 +56,17 @@ fn the_library_names_its_release() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_program_that_is_linked_by_path_records_only_the_name() {
+    let library = env::current_exe()
+        .unwrap()
+        .with_file_name("libwarpkit_c.so");
+    let dynamic = output_of(Command::new("readelf").arg("--dynamic").arg(library));
+    let name = dynamic.lines().find(|line| line.contains("(SONAME)"));
+    assert!(name.unwrap().ends_with("[libwarpkit_c.so]"), "{dynamic}");
+}
+
+#[test]
 fn the_manuals_snippet_compiles() {
     let page = include_str!("../../../docs/c.md");
     let snippet = page.split("```").find_map(|it| it.strip_prefix("c\n"));

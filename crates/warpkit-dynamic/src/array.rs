@@ -132,6 +132,11 @@ impl<'a> Array<'a> {
         }
     }
 
+    /// Its memory from its first item on.
+    pub(crate) fn bytes_from_first(&self) -> Slice<'_, u8> {
+        self.bytes().slice(self.first * self.dtype.size()..)
+    }
+
     pub(crate) fn stream(&self) -> &Stream {
         self.bytes().stream()
     }
@@ -162,6 +167,15 @@ impl<'a> Array<'a> {
     pub(crate) fn slice<T: Number>(&self) -> Slice<'_, T> {
         let items = self.bytes().cast().expect("the items are aligned");
         items.slice(self.first..)
+    }
+
+    pub(crate) fn require_axis(&self, axis: usize) -> Result<()> {
+        let rank = self.axes.len();
+        require!(
+            axis < rank,
+            "axis {axis} is out of bounds for an array of {rank} axes"
+        );
+        Ok(())
     }
 
     pub(crate) fn require_vector(&self, name: &str) -> Result<()> {

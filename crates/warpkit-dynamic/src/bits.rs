@@ -51,27 +51,12 @@ impl Ranking {
             let nans_of_a_sign = top - 1 - dtype.limits().1;
             (ranking.negatives, ranking.turn) = (top - 1, nans_of_a_sign.wrapping_neg());
         }
-        ranking.facing(direction)
-    }
-
-    /// As [`of`](Self::of), for floats of 16 bits that have been widened to 32 as signed integers are.
-    pub fn of_widened(dtype: DType, direction: Direction) -> Self {
-        let (narrow, top) = (Self::of(dtype, Direction::Ascending), DType::I32.top_bit());
-        let ascending = Self {
-            inverted: top,
-            turn: narrow.turn.wrapping_sub(top - dtype.top_bit()),
-            ..narrow
-        };
-        ascending.facing(direction)
-    }
-
-    fn facing(self, direction: Direction) -> Self {
         match direction {
-            Direction::Ascending => self,
+            Direction::Ascending => ranking,
             Direction::Descending => Self {
-                inverted: !self.inverted,
-                turn: self.turn.wrapping_neg(),
-                ..self
+                inverted: !ranking.inverted,
+                turn: ranking.turn.wrapping_neg(),
+                ..ranking
             },
         }
     }

@@ -40,14 +40,10 @@ pub fn compress(
 ) -> Result<()> {
     condition.require_vector("the condition")?;
     out.require_type(x.dtype)?;
-    let rank = x.axes.len();
     let (outer, len, inner) = match axis {
         None => (1, x.len(), 1),
         Some(axis) => {
-            require!(
-                axis < rank,
-                "axis {axis} is out of bounds for an array of {rank} axes"
-            );
+            x.require_axis(axis)?;
             (
                 volume(&x.axes[..axis]),
                 x.axes[axis].len,

@@ -3,6 +3,8 @@
 use std::fmt;
 use warpkit::prelude::*;
 
+const INFINITY: u32 = f32::INFINITY.to_bits();
+
 /// The type of an array's items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Value)]
 #[allow(missing_docs, reason = "each is Rust's type of that name")]
@@ -62,17 +64,51 @@ impl DType {
         } else if !self.is_float() && !to.is_float() && to != Self::Bool {
             self.extended(bits)
         } else if self.is_half() && to == Self::F32 {
-            self.half_to_f32(bits as u16).to_bits() as u64
+            self.widened_bits(bits as u16) as u64
         } else if self == Self::F32 && to.is_half() {
-            to.half_of(f32::from_bits(bits as u32)) as u64
+            to.narrowed_bits(bits as u32) as u64
         } else {
             to.bits_of(self.value_of(bits))
+        }
+    }
+
+    /// `a <= b`, for a type of 64 bits.
+    #[inline(always)]
+    pub(crate) fn is_at_most(self, a: u64, b: u64) -> bool {
+        match self {
+            Self::F64 => f64::from_bits(a) <= f64::from_bits(b),
+            Self::I64 => a as i64 <= b as i64,
+            _ => a <= b,
         }
     }
 
     #[inline(always)]
     pub(crate) fn is_half(self) -> bool {
         matches!(self, Self::F16 | Self::Bf16)
+    }
+
+    /// A float of 16 bits as an `f32`, from which even a NaN comes back unchanged.
+    #[inline(always)]
+    fn widened_bits(self, bits: u16) -> u32 {
+        if (self == Self::F16) & (bits & 0x7fff > 0x7c00) {
+            (bits as u32 & 0x8000) << 16 | INFINITY | (bits as u32 & 0x3ff) << 13
+        } else {
+            self.half_to_f32(bits).to_bits()
+        }
+    }
+
+    #[inline(always)]
+    fn narrowed_bits(self, bits: u32) -> u16 {
+        let (cut, infinity) = if self == Self::F16 {
+            (bits >> 16 & 0x8000 | bits >> 13 & 0x7fff, 0x7c00)
+        } else {
+            (bits >> 16, INFINITY >> 16)
+        };
+        if (bits & INFINITY == INFINITY) & (cut & 0x7fff > infinity) {
+            cut as u16
+        } else {
+            self.half_of(f32::from_bits(bits))
+        }
     }
 
     /// An integer in 64 bits.

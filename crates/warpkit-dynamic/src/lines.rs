@@ -3,6 +3,7 @@
 use crate::{
     Array, DType, Output,
     array::{Axes, Axis, merged, row_major, volume},
+    bits::Ranking,
     copy,
     walk::{MOST_AXES, indices},
 };
@@ -55,6 +56,8 @@ pub(crate) struct Lines<'a> {
     pub width: usize,
     /// The items that follow each position of the axis in a row-major result.
     inner: usize,
+    /// Whether the offsets count from the end of the items.
+    is_reversed: bool,
 }
 
 impl<'a> Lines<'a> {
@@ -81,10 +84,7 @@ impl<'a> Lines<'a> {
             }
         };
         for (at, &axis) in chosen.into_iter().flatten().enumerate() {
-            require!(
-                axis < rank,
-                "axis {axis} is out of bounds for an array of {rank} axes"
-            );
+            x.require_axis(axis)?;
             require!(
                 !chosen.is_some_and(|all| all[..at].contains(&axis)),
                 "axis {axis} is given twice"
@@ -115,6 +115,7 @@ impl<'a> Lines<'a> {
             offsets,
             width,
             inner,
+            is_reversed: false,
         })
     }
 
@@ -130,11 +131,16 @@ impl<'a> Lines<'a> {
     /// For a result for each item.
     pub fn covering(x: &Array<'a>, along: Along<'a>) -> Result<Self> {
         let lines = Self::of_one_axis(x, along)?;
-        // The device checks the offsets only of segments.
+        // A call's own kernels check the offsets only if there are segments, and items.
         require!(
             lines.count > 0 || x.is_empty(),
             "the offsets must start at 0 and end at the length of the array"
         );
+        if let Some(offsets) = lines.offsets.as_ref().filter(|_| x.is_empty()) {
+            let is_zero =
+                op!(|offset: u64| assert!(offset == 0, "the offsets of an empty array must be 0"));
+            offsets.ranks(DType::U64, Ranking::NONE).for_each(is_zero)?;
+        }
         Ok(lines)
     }
 
@@ -182,6 +188,16 @@ impl<'a> Lines<'a> {
         self
     }
 
+    /// Puts the last line first, and in each line the last item. There must be items.
+    pub fn reverse(&mut self) {
+        for axis in &mut self.items.axes {
+            let span = (axis.len - 1) as isize * axis.stride;
+            (self.items.first, axis.stride) =
+                (self.items.first.wrapping_add_signed(span), -axis.stride);
+        }
+        self.is_reversed ^= true;
+    }
+
     /// The lines, when their items are packed and they have no offsets.
     pub fn rows(&self) -> Segments<Rows> {
         Segments::rows(self.count, self.width, self.width)
@@ -190,10 +206,15 @@ impl<'a> Lines<'a> {
     /// The segments between its offsets, if it has any. They may be checked to `cover` the items.
     pub fn segments(&self, cover: bool) -> Option<Between<'_, impl Unary<usize, Output = usize>>> {
         let (count, width, cover) = (self.count, self.width, Constant::new(cover));
+        let is_reversed = Constant::new(self.is_reversed);
         // SAFETY: the indices end where the offsets do.
         let read = unsafe { self.offsets.as_ref()?.reader(DType::U64) };
         let offset = op!(|at: usize| {
-            let offset = (read)(at) as usize;
+            let offset = if is_reversed {
+                width.wrapping_sub((read)(count - at) as usize)
+            } else {
+                (read)(at) as usize
+            };
             assert!(
                 !cover | (((at > 0) | (offset == 0)) & ((at < count) | (offset == width))),
                 "the offsets must start at 0 and end at the length of the array"

@@ -1,4 +1,7 @@
-//! Sorts. All sort ranks, so that one instance serves each size of key in both directions.
+//! Sorts. Most sort ranks, so that one instance serves each size of key in both directions.
+//!
+//! Ranks that can be undone would put -0 before +0, and order the NaNs. So floats that are sorted for
+//! their own sake go as floats, and descend by being reversed before and after.
 
 use crate::{
     Along, Array, DType, Direction, Output,
@@ -10,7 +13,7 @@ use crate::{
 };
 use warpkit::{Result, num::Divisor, prelude::*};
 
-/// Each line in order. It keeps every bit, and takes -0 to be below +0.
+/// Each line in order. Equal items keep their order in both directions, and their bits.
 pub fn sort(x: &Array, along: Along, direction: Direction, out: Output) -> Result<()> {
     let mut lines = Lines::covering(x, along)?;
     out.require_len(x.len())?;
@@ -19,41 +22,70 @@ pub fn sort(x: &Array, along: Along, direction: Direction, out: Output) -> Resul
         return Ok(());
     }
     let is_flat = lines.count == 1 && !lines.has_offsets();
-    let (dtype, ranking, out) = if !is_flat && x.dtype.is_half() {
-        // Widened as floats, NaNs would lose their bits.
-        lines.items.dtype = DType::I16;
-        (
-            DType::I32,
-            Ranking::of_widened(x.dtype, direction),
-            out.retyped(DType::I16),
-        )
-    } else {
-        let dtype = x.dtype.at_least(if is_flat { 1 } else { 4 });
-        (dtype, Ranking::of(dtype, direction), out)
-    };
+    let dtype = x.dtype.at_least(if is_flat { 1 } else { 4 });
+    let recoding = Recoding::new(dtype, direction);
+    if recoding.reverses {
+        lines.reverse();
+    }
     lines.deliver(out, dtype, |mut out| {
-        write_ranks(&lines.items, ranking, out.reborrow())?;
-        if is_flat {
-            by_size!(dtype.size(), W => out.reborrow().slice::<W>().sort())?;
-        } else {
-            by_size!(dtype.size(), W in [u32, u64] => {
-                let mut keys = out.reborrow().slice::<W>();
-                by_segments!(lines, cover: true, each => keys.by(&each).sort())
-            })?;
-        }
-        by_size!(dtype.size(), W => ranking.apply(&mut out.slice::<W>(), true))
+        write_ranks(&lines.items, recoding.ranking, out.reborrow())?;
+        match dtype {
+            _ if is_flat => sort_all(out.reborrow()),
+            DType::F32 => sort_each::<f32>(&lines, out.reborrow()),
+            DType::F64 => sort_each::<f64>(&lines, out.reborrow()),
+            _ => by_size!(dtype.size(), W in [u32, u64] => sort_each::<W>(&lines, out.reborrow())),
+        }?;
+        recoding.apply(out, true)
     })
 }
 
 /// As [`sort`] of all the items.
-pub fn sort_in_place(keys: Output, direction: Direction) -> Result<()> {
-    let ranking = Ranking::of(keys.dtype, direction);
-    by_size!(keys.dtype.size(), W => {
-        let mut keys = keys.slice::<W>();
-        ranking.apply(&mut keys, false)?;
-        let sorted = keys.sort();
-        ranking.apply(&mut keys, true).and(sorted)
-    })
+pub fn sort_in_place(mut keys: Output, direction: Direction) -> Result<()> {
+    let recoding = Recoding::new(keys.dtype, direction);
+    recoding.apply(keys.reborrow(), false)?;
+    let sorted = sort_all(keys.reborrow());
+    recoding.apply(keys, true).and(sorted)
+}
+
+/// What makes an ascending sort of floats or of unsigned integers give the order that is wanted.
+#[derive(Clone, Copy)]
+struct Recoding {
+    ranking: Ranking,
+    reverses: bool,
+}
+
+impl Recoding {
+    fn new(dtype: DType, direction: Direction) -> Self {
+        let (ranking, reverses) = match dtype.is_float() {
+            true => (Ranking::NONE, direction == Direction::Descending),
+            false => (Ranking::of(dtype, direction), false),
+        };
+        Self { ranking, reverses }
+    }
+
+    fn apply(self, keys: Output, undoes: bool) -> Result<()> {
+        match keys.dtype.size() {
+            size if self.reverses => {
+                by_size!(size, W in [u16, u32, u64] => keys.slice::<W>().reverse())
+            }
+            size => by_size!(size, W => self.ranking.apply(&mut keys.slice::<W>(), undoes)),
+        }
+    }
+}
+
+fn sort_all(keys: Output) -> Result<()> {
+    match keys.dtype {
+        DType::F16 => keys.slice::<f16>().sort(),
+        DType::Bf16 => keys.slice::<bf16>().sort(),
+        DType::F32 => keys.slice::<f32>().sort(),
+        DType::F64 => keys.slice::<f64>().sort(),
+        dtype => by_size!(dtype.size(), W => keys.slice::<W>().sort()),
+    }
+}
+
+fn sort_each<T: Number>(lines: &Lines, keys: Output) -> Result<()> {
+    let mut keys = keys.slice::<T>();
+    by_segments!(lines, cover: true, each => keys.by(&each).sort())
 }
 
 /// The indices that sort each line. Equal items keep their order in both directions.

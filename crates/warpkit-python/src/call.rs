@@ -140,8 +140,9 @@ impl<'py> Call<'py> {
                 "a result of shape {shape:?} is too large"
             )));
         }
-        let ((array, start), is_finished) = match self.library.exchange {
-            Some(exchange) => (exchange.empty(py, place, dtype, shape)?, true),
+        let quick = (self.library.shortcuts.as_ref()).map(|it| it.empty(py, place, dtype, shape));
+        let ((array, start), is_finished) = match quick.transpose()?.flatten() {
+            Some(made) => (made, true),
             None => (self.allocate_in_python(dtype, shape)?, false),
         };
         // SAFETY: it is new, and its library orders its reuse on the stream or is waited for.
@@ -224,8 +225,8 @@ fn current_stream(
     library: &Library,
     ordinal: usize,
 ) -> PyResult<Option<(Borrowed, usize)>> {
-    let found: Option<(usize, Option<Object>)> = match library.exchange {
-        Some(exchange) => Some((exchange.stream_on(py, Place::Cuda(ordinal))?, None)),
+    let found: Option<(usize, Option<Object>)> = match &library.shortcuts {
+        Some(shortcuts) => Some((shortcuts.stream_on(py, Place::Cuda(ordinal))?, None)),
         None => library
             .adapter
             .bind(py)

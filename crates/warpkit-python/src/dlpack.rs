@@ -8,7 +8,7 @@ use pyo3::{
 };
 use smallvec::SmallVec;
 use std::{
-    ffi::{CStr, c_char, c_int, c_void},
+    ffi::{CStr, c_int, c_void},
     fmt, slice,
 };
 use warpkit::Stream;
@@ -61,19 +61,20 @@ pub struct Versioned {
     pub tensor: Tensor,
 }
 
-pub type SetError = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char);
-
 /// The C functions of a library that has `__dlpack_c_exchange_api__`. Each returns 0 on success.
 #[repr(C)]
 pub struct Exchange {
     pub version: [u32; 2],
     older: usize,
-    pub allocate:
-        unsafe extern "C" fn(*mut Tensor, *mut *mut Versioned, *mut c_void, SetError) -> c_int,
+    allocate: usize,
     lend: usize,
-    pub adopt: unsafe extern "C" fn(*mut Versioned, *mut *mut PyObject) -> c_int,
+    adopt: usize,
     pub describe: Option<unsafe extern "C" fn(*mut PyObject, *mut Tensor) -> c_int>,
     pub current_stream: unsafe extern "C" fn(i32, i32, *mut *mut c_void) -> c_int,
+}
+
+pub fn unknown_version(major: u32) -> PyErr {
+    PyBufferError::new_err(format!("DLPack {major} is not supported"))
 }
 
 /// Where an array's memory is.
@@ -223,9 +224,7 @@ impl View {
                 .cast::<Versioned>();
             match managed.as_ref().version {
                 [1, _] => Self::of(&managed.as_ref().tensor),
-                [major, _] => Err(PyBufferError::new_err(format!(
-                    "DLPack {major} is not supported"
-                ))),
+                [major, _] => Err(unknown_version(major)),
             }
         }
     }

@@ -6,6 +6,7 @@ mod dlpack;
 mod exported;
 mod library;
 mod ordering;
+mod pytorch;
 mod reductions;
 mod sampling;
 mod selection;

@@ -52,34 +52,48 @@ pub fn compress<'py>(
     })
 }
 
-/// The distinct items of the flattened array, in order. All NaNs count as one.
+/// The distinct items of the flattened array, or its distinct slices along an axis, in order. All NaNs count as one.
 ///
 /// It waits for their number, unless `size` gives a bound on that. The rest is then zeros.
 #[pyfunction]
-#[pyo3(signature = (a, /, return_index=false, return_inverse=false, return_counts=false, *, size=None))]
+#[pyo3(signature = (a, /, return_index=false, return_inverse=false, return_counts=false, axis=None, *, size=None))]
 pub fn unique<'py>(
     a: &Object<'py>,
     return_index: bool,
     return_inverse: bool,
     return_counts: bool,
+    axis: Option<isize>,
     size: Option<isize>,
 ) -> PyResult<Object<'py>> {
     let call = Call::new(a)?;
     let x = call.array()?;
-    let distinct = call.run(|| Unique::new(&x, return_index || return_inverse))?;
-    let size = size_or(&call, size, || distinct.count())?.get();
-    let part = |dtype, shape: &[usize], write: fn(&Unique, Output) -> warpkit::Result<()>| {
-        call.produce(dtype, shape.into(), |out| write(&distinct, out))
+    let each = Sequences::of_axis(&x, axis)?;
+    let (distinct, inverse_shape) = match each {
+        Sequences::Axis(axis) => (
+            call.run(|| Unique::along(&x, axis))?,
+            x.shape()[axis..=axis].into(),
+        ),
+        _ => (
+            call.run(|| Unique::new(&x, return_index || return_inverse))?,
+            x.shape(),
+        ),
     };
-    let mut results = vec![part(x.dtype(), &[size], Unique::values)?];
+    let size = size_or(&call, size, || distinct.count())?.get();
+    let values = call.produce(x.dtype(), each.resized(&x, size), |out| {
+        distinct.values(size, out)
+    });
+    let mut results = vec![values?];
+    let indices = |shape: &[usize], write: fn(&Unique, Output) -> warpkit::Result<()>| {
+        call.produce(DType::I64, shape.into(), |out| write(&distinct, out))
+    };
     if return_index {
-        results.push(part(DType::I64, &[size], Unique::first_indices)?);
+        results.push(indices(&[size], Unique::first_indices)?);
     }
     if return_inverse {
-        results.push(part(DType::I64, &x.shape(), Unique::inverse)?);
+        results.push(indices(&inverse_shape, Unique::inverse)?);
     }
     if return_counts {
-        results.push(part(DType::I64, &[size], Unique::counts)?);
+        results.push(indices(&[size], Unique::counts)?);
     }
     match results.len() {
         1 => Ok(results.remove(0)),

@@ -169,18 +169,15 @@ def test_exclusive_sums(library):
         assert_same(library, wk.cumsum(library.put(a), axis, exclusive=True), expected)
 
 
-def test_a_sort_keeps_every_bit(library):
-    bits = np.random.default_rng(0).permutation(1 << 16).astype("uint16")
-    found = library.get(wk.sort(library.put(bits.view("float16"))))
-    np.testing.assert_array_equal(found, np.sort(bits.view("float16").astype("float32")))
-    np.testing.assert_array_equal(np.sort(found.view("uint16")), np.sort(bits))
-
-
+@pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("descending", [False, True])
-def test_rows_of_float16_keep_every_bit(library, descending):
-    every = np.random.default_rng(0).permutation(1 << 16).astype("uint16").view("float16")
-    alone = library.get(wk.sort(library.put(every), descending=descending))
-    np.testing.assert_array_equal(alone, np.sort(every)[:: -1 if descending else 1])
-    assert len(set(alone.view("uint16").tolist())) == 1 << 16
-    rows = wk.sort(library.put(np.stack([every, every[::-1]])), descending=descending)
-    assert (library.get(rows).view("uint16") == alone.view("uint16")).all()
+def test_zeros_and_nans_keep_their_order_and_their_bits(library, dtype, descending):
+    unsigned = np.dtype(dtype).str.replace("f", "u")
+    # Each pattern of the top 16 bits, and many zeros.
+    rng, top = np.random.default_rng(0), np.arange(1 << 16, dtype=unsigned)
+    bits = np.concatenate([top, top[:4096] % 2 << 15]) << (8 * top.itemsize - 16)
+    flat = rng.permutation(bits).view(dtype)
+    for a, axis in [(flat, 0), (flat.reshape(2, -1), 1), (flat[:4000].reshape(-1, 8), 0)]:
+        found = library.get(wk.sort(library.put(a), axis, descending=descending))
+        expected = np.take_along_axis(a, argsort(a, axis, descending), axis)
+        np.testing.assert_array_equal(found.view(unsigned), expected.view(unsigned))

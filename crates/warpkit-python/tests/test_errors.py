@@ -88,6 +88,7 @@ def test_refused_at_once(kind, cause, call):
         ("must start at 0 and end", lambda x: wk.segment_cumsum(x, [1, 6])),
         ("must start at 0 and end", lambda x: wk.segment_sort(x, [0, 5])),
         ("must start at 0 and end", lambda x: wk.segment_argsort(x, [0])),
+        ("of an empty array must be 0", lambda x: wk.segment_sort(x[:0], [0, 3, 0])),
         ("too short", lambda x: wk.unique(x, size=2)),
         ("too short", lambda x: wk.compress([1, 1], x, size=1)),
         ("must not fall", lambda x: wk.histogram(x, [2, 1])),

@@ -124,6 +124,24 @@ def test_gradients_are_not_dropped_in_silence():
         assert wk.sum(weights) == 3
 
 
+@pytest.mark.parametrize("name", ["torch_cpu", "torch_gpu"])
+def test_results_are_tensors_like_any_other(name):
+    x = load(name).put(np.ones((2, 3, 4), "float32"))
+    result = wk.cumsum(x, 1)
+    assert result.stride() == x.stride()
+    assert result.resize_(99)[:5].tolist() == [1, 1, 1, 1, 2]
+    with pytest.raises(MemoryError):
+        wk.cumsum(x[0, 0, :1].expand(1 << 50))
+
+
+def test_a_pytorch_with_no_shortcuts(monkeypatch):
+    torch = load("torch_cpu").module
+    monkeypatch.delattr(torch._C._dynamo.guards, "_empty_strided_cpu")
+    # The shortcuts are looked up once for each class.
+    x = torch.tensor([3, 1, 2]).as_subclass(type("Unseen", (torch.Tensor,), {}))
+    assert wk.sort(x).tolist() == [1, 2, 3]
+
+
 def _in_a_child(results):
     results.put((int(wk.sum(np.arange(1 << 17))), wk.sample(np.zeros((8, 999), "f4")).tolist()))
 

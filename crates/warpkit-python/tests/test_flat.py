@@ -36,6 +36,22 @@ def test_unique(library, dtype):
         assert_same(library, found, np.unique(a.T, True, True, True))
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_unique_slices(library, dtype):
+    a = (items(dtype, (2, 150, 3), special=False).astype("int64") % 3 - 1).astype(dtype)
+    for axis in [0, 1, -1]:
+        found = wk.unique(library.put(a), True, True, True, axis)
+        assert_same(library, found, np.unique(a, True, True, True, axis))
+
+
+def test_unique_slices_with_nans_with_no_items_and_padded(library):
+    a = np.array([[np.nan, 0], [1, 2], [-np.nan, -0.0]])
+    assert_same(library, wk.unique(library.put(a), axis=0, size=3), [[1, 2], [np.nan, 0], [0, 0]])
+    for a in [np.zeros((3, 0)), np.zeros((0, 3))]:
+        found = wk.unique(library.put(a), True, True, True, 0)
+        assert_same(library, found, np.unique(a, True, True, True, 0))
+
+
 def test_a_size_pads_with_zeros(library):
     a = library.put(np.array([[5, 3, 5], [3, 9, 5]]))
     found = wk.unique(a, return_index=True, return_counts=True, size=4)
@@ -63,6 +79,19 @@ def test_samples_on_and_beside_edges(library, dtype):
         a[:3] = [np.nan, np.inf, -np.inf]
         found = wk.histogram(library.put(a), bins, (low, high))
         assert_same(library, found, np.histogram(a, bins, (low, high)))
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_integer_edges_are_exact(library, dtype):
+    a = np.iinfo(dtype).max - np.arange(9, dtype=dtype)
+    edges = a[[7, 6, 3, 1]]
+    assert_same(library, wk.histogram(library.put(a), library.put(edges)), np.histogram(a, edges))
+
+
+def test_histograms_of_few_samples_and_of_many(library):
+    for count, bins in [(1 << 14, 1 << 12), ((1 << 14) + 1, 100), (100, (1 << 12) + 1)]:
+        a = np.random.default_rng(0).normal(size=count).astype("float32")
+        assert_same(library, wk.histogram(library.put(a), bins), np.histogram(a, bins))
 
 
 def test_histogram_of_one_value_or_none(library):

@@ -66,6 +66,15 @@ def test_top_k(library, dtype):
         assert_same(library, found, (values, indices))
 
 
+def test_nans_of_16_bits_keep_their_order_and_their_bits(library):
+    bits = np.array([0x7C01, 0x8000, 0xFE55, 0, 0xFC01, 0x3C00, 0x7FFF], "uint16")
+    x, offsets = library.put(bits.view("float16")), library.put(np.array([0, 4, 7]))
+    found = library.get(wk.segment_sort(x, offsets, descending=True))
+    assert found.view("uint16").tolist() == bits[[0, 2, 1, 3, 4, 6, 5]].tolist()
+    found = library.get(wk.segment_top_k(x, offsets, 2)[0])
+    assert found.view("uint16").tolist() == bits[[[0, 2], [4, 6]]].tolist()
+
+
 def test_strided_items_and_offsets_that_leave_the_ends(library):
     a, offsets = items("int32", 100), np.array([3, 99, 7, 99, 7, 99, 40], "uint8")
     found = wk.segment_sum(library.put(a)[::2], library.put(offsets)[::2])

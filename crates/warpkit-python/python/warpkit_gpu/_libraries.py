@@ -4,6 +4,7 @@ No library is imported here. One whose array has arrived is loaded already.
 """
 
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 
@@ -13,8 +14,9 @@ class Adapter:
     It names no stream and no allocator, so a call runs on warpkit's own, and waits.
     """
 
-    def vet(self, array: Any) -> None:
-        """Refuses what DLPack cannot express, where `__dlpack__` is not there to do so."""
+    def shortcuts(self, dtypes: list[str]) -> SimpleNamespace | None:
+        """What the native module may call in place of the methods below: see `pytorch.rs`."""
+        return None
 
     def device(self, array: Any) -> tuple[int, int]:
         if not hasattr(array, "__dlpack_device__"):
@@ -96,12 +98,27 @@ class CuPy(Adapter):
 
 
 class PyTorch(Adapter):
-    """Only `vet` and `asarray` serve a version that has `__dlpack_c_exchange_api__`."""
-
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
 
+    def shortcuts(self, dtypes: list[str]) -> SimpleNamespace | None:
+        torch = self.torch
+        try:
+            # The code that `torch.compile` writes makes its tensors by these.
+            quick = torch._C._dynamo.guards
+            return SimpleNamespace(
+                exchange=torch.Tensor.__dlpack_c_exchange_api__,
+                vet=self.vet,
+                empty_on_host=quick._empty_strided_cpu,
+                empty_on_gpu=quick._empty_strided_cuda,
+                current_gpu=getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device),
+                dtypes=[getattr(torch, name) for name in dtypes],
+            )
+        except AttributeError:
+            return None
+
     def vet(self, array: Any) -> None:
+        """Refuses what DLPack cannot express."""
         if array.requires_grad and self.torch.is_grad_enabled():
             raise ValueError("warpkit has no gradients: pass `tensor.detach()`")
         if array.is_neg():
@@ -117,7 +134,10 @@ class PyTorch(Adapter):
             return super().export(array.detach(), stream)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> tuple[Any, int]:
-        array = like.new_empty(shape, dtype=getattr(self.torch, dtype))
+        try:
+            array = like.new_empty(shape, dtype=getattr(self.torch, dtype))
+        except RuntimeError as error:
+            raise MemoryError(str(error)) from error
         return array, array.data_ptr()
 
     def finish(self, like: Any, result: Any) -> Any:

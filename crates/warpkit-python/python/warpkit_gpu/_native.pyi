@@ -74,6 +74,7 @@ def unique(
     return_index: Literal[False] = False,
     return_inverse: Literal[False] = False,
     return_counts: Literal[False] = False,
+    axis: SupportsIndex | None = None,
     *,
     size: SupportsIndex | None = None,
 ) -> _A: ...
@@ -84,6 +85,7 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
+    axis: SupportsIndex | None = None,
     *,
     size: SupportsIndex | None = None,
 ) -> Any: ...
