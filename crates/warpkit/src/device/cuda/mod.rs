@@ -15,6 +15,7 @@ mod launch;
 mod marks;
 mod memory;
 mod memory_pool;
+mod per_thread;
 mod profiling;
 mod properties;
 mod stopwatch;

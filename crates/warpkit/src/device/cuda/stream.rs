@@ -3,6 +3,7 @@
 use super::{
     driver::{Event, Relaxed, pinned},
     gpu::Gpu,
+    per_thread::{PER_THREAD, drain_at_exit},
     timeline::{Now, Timeline, Waiter},
     users::Users,
 };
@@ -21,9 +22,6 @@ use std::{
     thread,
     time::Duration,
 };
-
-/// `CU_STREAM_PER_THREAD`, which names another stream on each thread.
-const PER_THREAD: usize = 2;
 
 pub(in crate::device) struct CudaStream {
     pub gpu: &'static Gpu,
@@ -113,6 +111,7 @@ impl CudaStream {
     fn follow_other_threads(&self, and_lead: bool) -> Result<()> {
         if let Now::Chained(last, leader) = &mut *lock(&self.timeline.now) {
             let me = thread::current().id();
+            drain_at_exit(self.gpu);
             if leader.is_some_and(|leader| leader != me) {
                 // SAFETY: the handle is valid.
                 unsafe { last.precede(self.handle) }?;
