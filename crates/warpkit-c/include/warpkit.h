@@ -256,8 +256,8 @@ warpkit_status warpkit_scan(const struct warpkit_stream *stream,
                             void *out,
                             warpkit_dtype out_dtype);
 
-// Writes each row, sorted, to `out`, which has the items' dtype. Every bit is kept, but zeros of
-// both signs, and NaNs, need not keep their order.
+// Writes each row, sorted, to `out`, which has the items' dtype. Equal items keep their order,
+// and their bits.
 warpkit_status warpkit_sort(const struct warpkit_stream *stream,
                             const struct warpkit_rows *items,
                             warpkit_direction direction,
@@ -310,4 +310,4 @@ warpkit_status warpkit_sample(const struct warpkit_stream *stream,
 #endif  // __cplusplus
 
 #endif  /* WARPKIT_H */
-// Made by scripts/c_header.sh, from sources with the checksum 1149033595 47474.
+// Made by scripts/c_header.sh, from sources with the checksum 1855002641 47404.

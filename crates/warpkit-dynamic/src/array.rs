@@ -16,7 +16,10 @@ pub(crate) type Axes = SmallVec<[Axis; 4]>;
 
 /// The axes of items that lie in row-major order.
 pub(crate) fn row_major(shape: impl IntoIterator<Item = usize>) -> Axes {
-    let mut axes: Axes = (shape.into_iter().map(|len| Axis { len, stride: 0 })).collect();
+    let mut axes = Axes::new();
+    for len in shape {
+        axes.push(Axis { len, stride: 0 });
+    }
     let mut stride = 1isize;
     for axis in axes.iter_mut().rev() {
         axis.stride = stride;
@@ -26,9 +29,9 @@ pub(crate) fn row_major(shape: impl IntoIterator<Item = usize>) -> Axes {
 }
 
 /// The fewest axes that reach the same items in the same order.
-pub(crate) fn merged(axes: &[Axis]) -> Axes {
+pub(crate) fn merged<'a>(axes: impl IntoIterator<Item = &'a Axis>) -> Axes {
     let mut fewest = Axes::new();
-    for &axis in axes.iter().filter(|axis| axis.len != 1) {
+    for &axis in axes.into_iter().filter(|axis| axis.len != 1) {
         match fewest.last_mut() {
             Some(outer) if outer.stride == axis.stride.wrapping_mul(axis.len as isize) => {
                 (outer.len, outer.stride) = (outer.len * axis.len, axis.stride);

@@ -78,8 +78,7 @@ fn flagged<W: Bits>(items: Slice<W>, flags: Slice<u8>, out: SliceMut<W>) -> Resu
         .iter()
         .zip(flags.iter())
         .filter_map(kept)
-        .collect_into(out)
-        .map(drop)
+        .__write_into(out)
 }
 
 /// Writes the positions of the flags that are set, as `u64`, and then `padding`.
@@ -90,6 +89,5 @@ pub(crate) fn positions(flags: Slice<u8>, padding: u64, mut out: Output) -> Resu
         .iter()
         .enumerate()
         .filter_map(kept)
-        .collect_into(out.slice::<u64>())
-        .map(drop)
+        .__write_into(out.slice::<u64>())
 }

@@ -93,12 +93,7 @@ impl<'a> Lines<'a> {
         }
         let part = |in_line: bool| {
             let belongs = |axis: &usize| chosen.is_none_or(|all| all.contains(axis)) == in_line;
-            merged(
-                &(0..rank)
-                    .filter(belongs)
-                    .map(|axis| x.axes[axis])
-                    .collect::<Axes>(),
-            )
+            merged((0..rank).filter(belongs).map(|axis| &x.axes[axis]))
         };
         let (mut axes, line) = (part(false), part(true));
         let (mut outer_axes, count, width) = (axes.len(), volume(&axes), volume(&line));

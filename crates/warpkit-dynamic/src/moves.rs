@@ -39,7 +39,7 @@ pub(crate) fn write_ranks(x: &Array, ranking: Ranking, out: Output) -> Result<()
         return Ok(());
     }
     let dtype = out.dtype;
-    by_size!(dtype.size(), W => x.ranks::<W>(dtype, ranking).collect_into(out.slice::<W>()))?;
+    by_size!(dtype.size(), W => x.ranks::<W>(dtype, ranking).__write_into(out.slice::<W>()))?;
     Ok(())
 }
 
@@ -70,7 +70,7 @@ pub(crate) fn take(
         }
     });
     let picked = indices(x.stream(), total).map(picked);
-    by_size!(out.dtype.size(), W => picked.map(narrowed::<W>()).collect_into(out.slice::<W>()))?;
+    by_size!(out.dtype.size(), W => picked.map(narrowed::<W>()).__write_into(out.slice::<W>()))?;
     Ok(())
 }
 

@@ -99,10 +99,10 @@ pub fn arg_extreme(x: &Array, along: Along, which: Extreme, out: Output) -> Resu
                 let ranks = items.ranks::<W>(dtype, ranking(dtype));
                 if columns.is_some() {
                     let columns = Segments::columns(lines.count, lines.width, lines.count);
-                    ranks.by(&columns).argmin().map(index_of_best()).collect_into(out)
+                    ranks.by(&columns).argmin().map(index_of_best()).__write_into(out)
                 } else {
                     by_segments!(lines, cover: false, each => {
-                        ranks.by(&each).argmin().map(index_of_best()).collect_into(out)
+                        ranks.by(&each).argmin().map(index_of_best()).__write_into(out)
                     })
                 }
             })?;
@@ -114,7 +114,7 @@ pub fn arg_extreme(x: &Array, along: Along, which: Extreme, out: Output) -> Resu
                 let ranks = ranks.enumerate();
                 return ranks.reduce_into(first_least(), index_of_best(), out);
             };
-            ranks.by(&rows).argmin().map(index_of_best()).collect_into(out).map(drop)
+            ranks.by(&rows).argmin().map(index_of_best()).__write_into(out)
         })
     })
 }
@@ -148,7 +148,7 @@ fn total<A: Value, T: Number>(
         return items.reduce_into(op, finish, out.slice::<T>());
     };
     let totals = items.by(&rows).reduce(op).map(finish);
-    totals.collect_into(out.slice::<T>()).map(drop)
+    totals.__write_into(out.slice::<T>())
 }
 
 /// Reduces lines whose items come one line after another, or as columns.
@@ -164,12 +164,11 @@ fn strided_totals<T: Number>(
         Segments::columns(lines.count, lines.width, lines.count),
     );
     match are_columns {
-        true => items.by(&columns).reduce(op).map(finish).collect_into(out),
+        true => items.by(&columns).reduce(op).map(finish).__write_into(out),
         false => by_segments!(lines, cover: false, each => {
-            items.by(&each).reduce(op).map(finish).collect_into(out)
+            items.by(&each).reduce(op).map(finish).__write_into(out)
         }),
     }
-    .map(drop)
 }
 
 fn strided_sums<W: Bits, T: Number>(

@@ -112,7 +112,7 @@ pub fn sample(
         outcomes
             .iter()
             .map(op!(|status: Status| status as u8))
-            .collect_into(out.slice::<u8>())?;
+            .__write_into(out.slice::<u8>())?;
     }
     Ok(())
 }

@@ -85,7 +85,7 @@ fn scan_flat<A: Number, T: Number>(
     } else {
         items.inclusive_sum()
     };
-    sums.map(finish).collect_into(out.slice::<T>()).map(drop)
+    sums.map(finish).__write_into(out.slice::<T>())
 }
 
 fn scan_each<A: Number, T: Number>(
@@ -97,10 +97,9 @@ fn scan_each<A: Number, T: Number>(
 ) -> Result<()> {
     let (lines, out) = (items.by(&segments), out.slice::<T>());
     match exclusive {
-        true => lines.exclusive_sum().map(finish).collect_into(out),
-        false => lines.inclusive_sum().map(finish).collect_into(out),
+        true => lines.exclusive_sum().map(finish).__write_into(out),
+        false => lines.inclusive_sum().map(finish).__write_into(out),
     }
-    .map(drop)
 }
 
 fn same<T: Number>() -> impl Unary<T, Output = T> {

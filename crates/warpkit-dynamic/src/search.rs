@@ -27,7 +27,7 @@ pub fn searchsorted(sorted: &Array, needles: &Array, side: Side, out: Output) ->
         by_size!(dtype.size(), W => {
             let needles = needles.ranks::<W>(dtype, Ranking::NONE);
             let found = needles.lower_bound_by(sorted.slice::<W>(), is_passed(dtype, side));
-            found.collect_into(out.slice::<usize>()).map(drop)
+            found.__write_into(out.slice::<usize>())
         })
     })
 }

@@ -117,14 +117,14 @@ fn order<W: Bits>(
 ) -> Result<()> {
     if let Some(segments) = lines.segments(true) {
         let order = ranks.by(&segments).argsort::<u32>();
-        return order.collect_into(out).map(drop);
+        return order.__write_into(out);
     }
     let (stream, width) = (lines.items.stream(), Divisor::new(lines.width as u64));
     let width = width.expect("a line has items");
     let within = indices(stream, out.len()).map(op!(|at: usize| width.rem(at as u64) as u32));
     // SAFETY: the next line writes every item.
     let mut keys = unsafe { stream.device().uninit::<W>(out.len()) }?;
-    ranks.zip(within).collect_into((&mut keys, &mut out))?;
+    ranks.zip(within).__write_into((&mut keys, &mut out))?;
     match lines.count {
         1 => keys.sort_pairs(out),
         _ => keys.by(&lines.rows()).sort_pairs(out),

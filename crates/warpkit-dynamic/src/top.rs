@@ -57,12 +57,12 @@ pub fn top_k(
                     let segments = items.slice::<W>().iter().by(&segments);
                     let best = segments.top_k_by_key::<u64, W>(k, ranking.ranks());
                     let padded = best.padded((u64::MAX, W::narrow(padding)));
-                    padded.collect_into((indices, values.slice::<W>())).map(drop)
+                    padded.__write_into((indices, values.slice::<W>()))
                 });
             }
             by_size!(dtype.size(), W in [u16, u32, u64] => {
                 let best = items.slice::<W>().iter().by(&rows).top_k_by_key::<u64, W>(k, ranking.ranks());
-                best.collect_into((indices, values.slice::<W>())).map(drop)
+                best.__write_into((indices, values.slice::<W>()))
             })
         })
     })

@@ -63,7 +63,7 @@ impl Unique {
 
         let order = Array::scratch(stream, DType::U64, &[len], |out| {
             let mut order = out.slice::<usize>();
-            indices(stream, len).collect_into(&mut order)?;
+            indices(stream, len).__write_into(&mut order)?;
             order.sort_by(is_before)
         })?;
         let firsts = Array::scratch(stream, DType::Bool, &[len], |out| {
@@ -72,7 +72,7 @@ impl Unique {
                 None => 1,
             });
             let flags = order.slice::<usize>().iter().adjacent().map(is_first);
-            flags.collect_into(out.slice::<u8>()).map(drop)
+            flags.__write_into(out.slice::<u8>())
         })?;
         let sorted = Array::scratch(stream, x.dtype, &x.shape(), |out| {
             take(&x, order.slice(), (len, volume(&x.axes[axis + 1..])), out)
@@ -138,9 +138,7 @@ impl Unique {
         })?;
         let starts = starts.slice::<u64>();
         let gaps = indices(starts.stream(), size).map(op!(|at: usize| starts[at + 1] - starts[at]));
-        out.via(DType::U64, |out| {
-            gaps.collect_into(out.slice::<u64>()).map(drop)
-        })
+        out.via(DType::U64, |out| gaps.__write_into(out.slice::<u64>()))
     }
 
     fn order(&self) -> Result<&Array<'static>> {
@@ -156,7 +154,7 @@ fn flag_firsts<W: Bits>(sorted: &Array, out: Output) -> Result<()> {
     });
     let ranks = sorted.slice::<W>().iter().map(ranking.ranks());
     let flags = ranks.adjacent().map(is_first);
-    flags.collect_into(out.slice::<u8>()).map(drop)
+    flags.__write_into(out.slice::<u8>())
 }
 
 /// Compares two rows of a packed array, given their indices, item by item.

@@ -72,7 +72,8 @@ pub(crate) fn indices(stream: &Stream, len: usize) -> Range<'_, usize> {
 
 impl Array<'_> {
     pub(crate) fn is_walkable(&self) -> bool {
-        self.is_empty() || (self.is_aligned() && merged(&self.axes).len() <= MOST_AXES)
+        let has_few_axes = self.axes.len() <= MOST_AXES || merged(&self.axes).len() <= MOST_AXES;
+        self.is_empty() || (self.is_aligned() && has_few_axes)
     }
 
     /// Its walk, and the number of inner axes in that. The array must be walkable.

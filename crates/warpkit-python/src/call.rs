@@ -82,13 +82,19 @@ impl<'py> Call<'py> {
     /// Another array of the same device, or numbers to make one of.
     pub fn input(&self, name: &str, given: &Object<'py>) -> PyResult<Array<'_>> {
         let py = given.py();
-        let array = match given.hasattr(intern!(py, "__dlpack__"))? {
+        let is_alike = given.get_type_ptr() == self.first.get_type_ptr();
+        let array = match is_alike || given.hasattr(intern!(py, "__dlpack__"))? {
             true => given.clone(),
             false => self
                 .adapter()
                 .call_method1(intern!(py, "asarray"), (&self.first, given))?,
         };
-        let (library, here) = (Library::of(&array)?, self.view.place);
+        let library = if is_alike {
+            self.library
+        } else {
+            Library::of(&array)?
+        };
+        let here = self.view.place;
         // Another library has a current stream of its own, which ours must follow.
         let is_same = library.adapter.is(&self.library.adapter);
         let described = match is_same {

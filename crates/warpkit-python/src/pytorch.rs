@@ -1,5 +1,5 @@
 //! The quick ways to a tensor's memory, to PyTorch's stream and to a new tensor, with no Python in
-//! between. They are a third of a small call.
+//! between.
 
 use crate::{
     Object,
@@ -8,6 +8,7 @@ use crate::{
 use pyo3::{
     intern,
     prelude::*,
+    sync::PyOnceLock,
     types::{PyCapsule, PyTuple},
 };
 use smallvec::SmallVec;
@@ -23,6 +24,7 @@ pub struct Shortcuts {
     empty_on_host: Py<PyAny>,
     empty_on_gpu: Py<PyAny>,
     current_gpu: Py<PyAny>,
+    gpu_count: Py<PyAny>,
     /// In the order of `DType::ALL`.
     dtypes: [Py<PyAny>; DType::ALL.len()],
 }
@@ -78,9 +80,7 @@ impl Shortcuts {
     ) -> PyResult<Option<(Object<'py>, *mut u8)>> {
         let empty = match place {
             Place::Host => &self.empty_on_host,
-            Place::Cuda(ordinal) if self.current_gpu.bind(py).call0()?.eq(ordinal)? => {
-                &self.empty_on_gpu
-            }
+            Place::Cuda(ordinal) if self.is_current(py, ordinal)? => &self.empty_on_gpu,
             Place::Cuda(_) => return Ok(None),
         };
         let mut strides = SmallVec::<[usize; 4]>::from_elem(1, shape.len());
@@ -94,6 +94,12 @@ impl Shortcuts {
             return Ok(None);
         };
         Ok(self.view(&tensor)?.map(|view| (tensor, view.start)))
+    }
+
+    fn is_current(&self, py: Python, ordinal: usize) -> PyResult<bool> {
+        static IS_ALONE: PyOnceLock<bool> = PyOnceLock::new();
+        let is_alone = IS_ALONE.get_or_try_init(py, || self.gpu_count.bind(py).call0()?.eq(1))?;
+        Ok(*is_alone || self.current_gpu.bind(py).call0()?.eq(ordinal)?)
     }
 }
 

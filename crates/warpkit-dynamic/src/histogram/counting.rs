@@ -35,15 +35,11 @@ pub fn count(
         let counts = counts.slice::<u64>();
         if !x.is_packed() || dtype.size() == 8 {
             let samples = x.ranks::<u64>(compared, Ranking::NONE);
-            return samples
-                .map(bin)
-                .histogram(bins)
-                .collect_into(counts)
-                .map(drop);
+            return samples.map(bin).histogram(bins).__write_into(counts);
         }
         by_size!(dtype.size(), W in [u8, u16, u32] => {
             let samples = x.slice::<W>().iter().map(converted(dtype, compared, bin));
-            samples.histogram(bins).collect_into(counts).map(drop)
+            samples.histogram(bins).__write_into(counts)
         })
     })
 }

@@ -66,7 +66,7 @@ pub fn histogram(
     }
     let all = indices(x.stream(), bins + 1).map(edge);
     by_size!(dtype.size(), W in [u16, u32, u64] => {
-        all.map(as_bits::<W>(dtype)).collect_into(edges.reborrow().slice::<W>())
+        all.map(as_bits::<W>(dtype)).__write_into(edges.reborrow().slice::<W>())
     })?;
     count(&x, &edges.as_array(), guide, counts)
 }

@@ -111,7 +111,8 @@ class PyTorch(Adapter):
                 vet=self.vet,
                 empty_on_host=quick._empty_strided_cpu,
                 empty_on_gpu=quick._empty_strided_cuda,
-                current_gpu=getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device),
+                current_gpu=torch.cuda.current_device,
+                gpu_count=torch.cuda.device_count,
                 dtypes=[getattr(torch, name) for name in dtypes],
             )
         except AttributeError:

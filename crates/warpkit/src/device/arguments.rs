@@ -14,7 +14,7 @@ pub(crate) struct Use {
 #[doc(hidden)]
 #[derive(Default)]
 pub struct Arguments {
-    pub(super) slots: SmallVec<[u64; 32]>,
+    pub(super) slots: SmallVec<[u64; 48]>,
     pub(crate) constants: SmallVec<[u64; 16]>,
     pub(super) uses: SmallVec<[Use; 8]>,
     host_reference: bool,

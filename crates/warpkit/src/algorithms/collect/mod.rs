@@ -64,20 +64,18 @@ pub trait Collect: DeviceIterator {
     /// # warpkit::Result::<()>::Ok(())
     /// ```
     fn collect_into(self, out: impl Output<Self::Item>) -> Result<Scalar<usize>> {
-        let (extent, mut job) = (
-            Extent::of(&self)?,
-            Job::new(self.__stream(), "collect_into")?,
-        );
-        let (sink, capacity) = out.__sink(&mut job)?;
-        if extent.exact && extent.bound > capacity {
-            return Err(Error::OutputTooShort {
-                needed: extent.bound,
-                available: capacity,
-            });
-        }
+        let (mut job, sink, capacity) = open(&self, out)?;
         let count = Scalar::unwritten(&job)?;
         self.__store(&mut job, sink, Room::counted(capacity, count.span()))?;
         Ok(count)
+    }
+
+    /// As `collect_into`, less the count, whose memory is a fifth of a small call's own work.
+    #[doc(hidden)]
+    fn __write_into(self, out: impl Output<Self::Item>) -> Result<()> {
+        let (mut job, sink, capacity) = open(&self, out)?;
+        let room = Room::exactly(capacity, self.__stream());
+        self.__store(&mut job, sink, room)
     }
 
     /// Calls `op` exactly once on each item, in no particular order. Its effects are on
@@ -93,6 +91,24 @@ pub trait Collect: DeviceIterator {
 }
 
 impl<I: DeviceIterator> Collect for I {}
+
+/// Starts the job that puts `items` into `out`, and gives the sink and its capacity.
+#[inline]
+fn open<I: DeviceIterator, O: Output<I::Item>>(
+    items: &I,
+    out: O,
+) -> Result<(Job, impl Sink<I::Item> + use<I, O>, usize)> {
+    let extent = Extent::of(items)?;
+    let mut job = Job::new(items.__stream(), "collect_into")?;
+    let (sink, capacity) = out.__sink(&mut job)?;
+    if extent.exact && extent.bound > capacity {
+        return Err(Error::OutputTooShort {
+            needed: extent.bound,
+            available: capacity,
+        });
+    }
+    Ok((job, sink, capacity))
+}
 
 /// Setting all the items of a [`Buffer`] or a [`SliceMut`](crate::SliceMut).
 pub trait Fill: InPlace {
