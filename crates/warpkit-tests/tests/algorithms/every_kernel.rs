@@ -272,6 +272,18 @@ fn check_segments<T: Sample>(op: impl Combine<T>, native: fn(T, T) -> T) -> Resu
         assert_same(&scanned, &reference::inclusive_scan(items, native), "scan");
         let column = x.by(&Segments::columns(1, LEN - 1, 1)).fold(all[0], op);
         assert_same(&column.collect()?.to_vec()?, &total, "column");
+
+        let long = samples::<T>(offset + (1 << 14));
+        let (buffer, long) = (device.upload(&long)?, &long[offset..]);
+        let row = Segments::rows(1, long.len(), long.len());
+        let total = [native(all[0], reference::reduce(long, native).unwrap())];
+        let got = buffer
+            .slice(offset..)
+            .iter()
+            .by(&row)
+            .fold(all[0], op)
+            .collect()?;
+        assert_same(&got.to_vec()?, &total, "row");
     }
     Ok(())
 }

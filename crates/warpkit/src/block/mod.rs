@@ -32,7 +32,7 @@ pub(crate) mod ranking;
 mod reduction;
 mod scanning;
 mod staging;
-mod table;
+pub(crate) mod table;
 pub(crate) mod team;
 mod tile;
 pub(crate) mod warps;

@@ -43,6 +43,9 @@ impl<T: Value> Table<T> {
     /// The items of shared memory that [`in_shared`](Self::in_shared) needs.
     pub fn room(a: Layout, b: Layout) -> usize {
         let capacity = a.capacity().max(b.capacity());
+        if is_wide::<T>() {
+            return capacity + capacity.div_ceil(LINE / VECTOR);
+        }
         slot::<T>(capacity as u32, needs_padding::<T>(a, b)) as usize
     }
 
@@ -59,9 +62,25 @@ impl<T: Value> Table<T> {
         slot::<T>(position, self.padded)
     }
 
+    fn address(self, position: u32) -> Ptr<T> {
+        if self.padded & is_wide::<T>() {
+            let bytes = position * const { T::LAYOUT.size() as u32 };
+            let skipped = bytes / LINE as u32 * VECTOR as u32;
+            return self
+                .start
+                .cast::<u8>()
+                .add((bytes + skipped) as usize)
+                .cast();
+        }
+        self.start.add(self.slot(position) as usize)
+    }
+
     /// Where this thread's item `at` lies.
     fn place(self, layout: Layout, at: usize) -> Ptr<T> {
         let (first, step) = (layout.first(), layout.step(at));
+        if self.padded & is_wide::<T>() {
+            return self.address(first + step as u32);
+        }
         // Unless it can carry into the next line, a step is a constant offset from one address.
         let whole_lines = (step * const { T::LAYOUT.size() }).is_multiple_of(LINE);
         if !self.padded
@@ -80,14 +99,14 @@ impl<T: Value> Table<T> {
     /// The table has this position.
     pub unsafe fn get(self, position: u32) -> T {
         // SAFETY: the caller's promise.
-        unsafe { self.start.read(self.slot(position) as usize) }
+        unsafe { self.address(position).read(0) }
     }
 
     /// # Safety
     /// The table has this position.
     pub unsafe fn put(self, position: u32, item: T) {
         // SAFETY: the caller's promise.
-        unsafe { self.start.write(self.slot(position) as usize, item) }
+        unsafe { self.address(position).write(0, item) }
     }
 
     /// This thread's items among the first `len`, and zeros for its others.
@@ -177,7 +196,16 @@ fn needs_padding<T: Value>(a: Layout, b: Layout) -> bool {
     let bytes = const { T::LAYOUT.size() };
     let collides =
         (a.width * bytes).is_multiple_of(2 * VECTOR) | (b.width * bytes).is_multiple_of(2 * VECTOR);
-    bytes.is_power_of_two() & (bytes <= VECTOR) & collides
+    is_wide::<T>() | (bytes.is_power_of_two() & (bytes <= VECTOR) & collides)
+}
+
+/// Whether items of several vectors fill a line, so that the vector after it is less than an item.
+#[device]
+pub(crate) fn is_wide<T: Value>() -> bool {
+    const {
+        let (bytes, align) = (T::LAYOUT.size(), T::LAYOUT.align());
+        bytes > VECTOR && LINE.is_multiple_of(bytes) && align <= VECTOR
+    }
 }
 
 #[device]

@@ -141,7 +141,7 @@ pub trait Sink<T: Value>: Argument {
         }
     }
 
-    /// Its memory, if it only stores the items there. For the host alone.
+    /// Its memory, if it only stores the items there.
     fn as_span(self) -> Option<SpanMut<T>> {
         None
     }

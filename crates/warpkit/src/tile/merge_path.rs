@@ -74,8 +74,10 @@ impl MergeShape {
         let held_bytes = bytes.max(4 * T::__FACTS.slots).max(4);
         let mut per_thread = (policy.thread_bytes / held_bytes) | 1;
         let (mut threads, room) = (policy.threads, job.shared_limit() - SHARED_SLACK);
+        // A block that sorts wide items leaves gaps between them.
+        let spaced = bytes + select(block::table::is_wide::<T>(), bytes / 8, 0);
         let fits = |threads, per_thread| {
-            (threads * per_thread + gaps::<T>(ways)) * bytes + 4 * threads <= room
+            (threads * per_thread + gaps::<T>(ways)) * spaced + 4 * threads <= room
         };
         while threads > warp::SIZE && !fits(threads, per_thread) {
             threads /= 2;

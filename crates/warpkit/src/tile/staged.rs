@@ -17,6 +17,9 @@ use crate::{
 };
 use warpkit_ir::Target;
 
+/// Up to this many bytes, nearly all tiles start at once, and to prefetch its own only delays a block.
+const OWN_PREFETCH_FROM: usize = 32 << 20;
+
 /// How a kernel's tiles come into shared memory. Always a `#[constant]`.
 #[derive(Clone, Copy, Value)]
 pub(crate) struct Staging {
@@ -47,7 +50,8 @@ impl Staging {
             policy.in_shared(F::READS.and(writes), item_bytes, job.shared_limit()),
             aligned,
         );
-        let ahead = policy.prefetch_bytes.filter(|_| copies);
+        let is_long = len.saturating_mul(item_bytes) > OWN_PREFETCH_FROM;
+        let ahead = (policy.prefetch_bytes).filter(|&bytes| copies && (bytes > 0 || is_long));
         Self {
             shape,
             radix_bits: job.tuning().radix_bits,

@@ -99,7 +99,7 @@ impl OrderedTuning {
             sort_ways: 4,
         },
         small_bytes: 1 << 20,
-        few_tiles: 1024,
+        few_tiles: 256,
         search: SearchPolicy {
             top_bytes: 16 << 10,
             node_bytes: 64,

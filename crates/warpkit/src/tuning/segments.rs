@@ -17,6 +17,10 @@ pub struct SegmentTuning {
     pub run_ends: BySize,
     /// How many consecutive items a lane of that pass has. Each such row costs a scan across the warp.
     pub run_items: usize,
+    /// The largest block that reduces a row alone.
+    pub rows: TilePolicy,
+    /// Rows get such blocks if those have at least this many threads in all.
+    pub row_threads: usize,
     /// About how many threads share columns, or ranges that overlap.
     pub part_threads: usize,
     /// The table that narrows the search for an item's segment has an entry for about this many
@@ -35,6 +39,8 @@ impl SegmentTuning {
         runs: with_lean([RUNS, TilePolicy::new(512, 256).resident(2)]),
         run_ends: with_lean([TilePolicy::new(512, 128).prefetching(0).resident(3), RUNS]),
         run_items: 8,
+        rows: TilePolicy::new(256, 128),
+        row_threads: 1 << 16,
         part_threads: 1 << 18,
         directory_spacing: 16,
         directory_entries: 1 << 18,
@@ -50,6 +56,8 @@ impl SegmentTuning {
             runs: BySize::always(TilePolicy::new(64, 32).prefetching(1 << 10)),
             run_ends: BySize::always(TilePolicy::new(64, 16)),
             run_items: 2,
+            rows: TilePolicy::new(64, 16),
+            row_threads: 128,
             part_threads: 256,
             directory_spacing: 2,
             directory_entries: 32,
@@ -65,6 +73,7 @@ impl SegmentTuning {
         ] {
             policy.small_bytes = bytes;
         }
+        self.row_threads = bytes / 16;
     }
 }
 

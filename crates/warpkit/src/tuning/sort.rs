@@ -96,7 +96,7 @@ impl Default for SortPolicy {
             passes_bytes: [40 << 20, usize::MAX],
             counting: BySize {
                 small: TilePolicy::new(256, 16),
-                small_bytes: 512 << 10,
+                small_bytes: 4 << 20,
                 ..BySize::always(TilePolicy::new(256, 64))
             },
         }
@@ -137,9 +137,23 @@ impl SortPolicy {
         self.levels[self.size_class(len)]
     }
 
-    /// Those of the next longer inputs, if there are any.
-    pub(crate) fn levels_after(&self, len: usize) -> Option<LevelPolicy> {
-        self.levels.get(self.size_class(len) + 1).copied()
+    /// Ways to finish larger pieces than `len` items of `item_bytes` get, the best first.
+    pub(crate) fn larger_finishes(
+        &self,
+        len: usize,
+        item_bytes: usize,
+    ) -> impl Iterator<Item = TilePolicy> {
+        let next = self
+            .levels
+            .get(self.size_class(len) + 1)
+            .map(|it| it.finish);
+        // Narrow items would leave too few pieces for so large a block.
+        let widest = next.filter(|_| item_bytes >= 16).map(|it| TilePolicy {
+            threads: 1024,
+            resident_blocks: 1,
+            ..it
+        });
+        next.into_iter().chain(widest)
     }
 
     pub(crate) fn passes_for(&self, len: usize) -> PassPolicy {

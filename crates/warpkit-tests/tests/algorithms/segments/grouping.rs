@@ -122,6 +122,27 @@ fn rows_and_columns() {
 }
 
 #[test]
+fn rows_that_take_a_block_each() {
+    for setup in setups() {
+        let items = samples::<u32>(45_000);
+        let x = setup.device.upload(&items).unwrap();
+        // Whole tiles, vectors with a rest, no vectors, overlapping, and many tiles for a block.
+        for shape @ (count, width, stride) in [
+            (4, 2048, 2048),
+            (3, 4500, 4512),
+            (5, 2049, 2051),
+            (6, 3000, 16),
+            (2, 22_001, 22_016),
+        ] {
+            let parts =
+                Vec::from_iter((0..count).map(|row| items[row * stride..][..width].to_vec()));
+            let rows = Segments::rows(count, width, stride);
+            check(x.as_slice(), &rows, &parts, false, (&setup, shape));
+        }
+    }
+}
+
+#[test]
 fn runs_under_an_operator_that_shows_its_grouping() {
     for setup in setups() {
         let lens = &shapes(setup.segmented_len() / 2)[3].1;

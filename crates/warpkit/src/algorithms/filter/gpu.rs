@@ -9,17 +9,19 @@ use crate::{
     device,
     device::Job,
     iter::{
-        Feed, Room, Sink, TileShape,
+        Feed, Room, Sink,
         feed::{is_heavy_with, load},
         is_aligned, tuned_bytes,
     },
     kernel,
-    lang::raw::*,
+    lang::{Element, raw::*},
     op, ops, registers,
     tile::{StagedTile, Staging, TileTree, claim_tile},
     tuning::{Family, Footprint},
     warp,
 };
+
+const VECTOR: usize = 16;
 
 pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
     job: &mut Job,
@@ -42,10 +44,10 @@ pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
     staging.launch(launch, tiles, job)
 }
 
-/// Whether each item can go to `sink` as whole vectors.
+/// Whether `sink` is memory that takes each item as whole vectors.
 #[inline]
-pub(super) fn takes_vectors<T: Value, K: Sink<T>>(sink: K) -> bool {
-    K::WRITES.widest.is_multiple_of(16) && is_aligned(sink)
+pub(super) fn takes_vectors<T: Value>(sink: impl Sink<T>) -> bool {
+    T::LAYOUT.size().is_multiple_of(VECTOR) && sink.as_span().is_some_and(is_aligned)
 }
 
 #[kernel]
@@ -124,6 +126,20 @@ pub(super) unsafe fn write_packed<T: Value>(
 ) {
     let fitting = room.capacity.saturating_sub(first).min(kept as usize) as u32;
     let packed = tile.items.add(warp::index() * tile.shape.warp_items());
+    if vectors && let Some(memory) = sink.as_span() {
+        // With a wide item for each lane, no store would fill a sector.
+        let (from, to) = (packed.cast::<u32>(), memory.start.add(first).cast::<u32>());
+        let (words, vector) = (const { T::LAYOUT.size() / 4 }, registers(0, VECTOR / 4));
+        let own = warp::lane() * vector.len();
+        for at in (own..fitting as usize * words).step_by(warp::SIZE * vector.len()) {
+            // SAFETY: the warp packed these words, and the sink has room for them.
+            unsafe {
+                from.read_run(at, vector, true);
+                to.write_run(at, vector, true);
+            }
+        }
+        return;
+    }
     // Starting before the first item puts each of the warp's stores in one line.
     let skipped = (first % warp::SIZE) as u32;
     let mut row_start = 0;
@@ -134,10 +150,7 @@ pub(super) unsafe fn write_packed<T: Value>(
                 (row_start + row * warp::SIZE as u32 + warp::lane() as u32).wrapping_sub(skipped);
             if at < fitting {
                 // SAFETY: the warp packed this item, and the sink has room for it.
-                unsafe {
-                    let place = TileShape::single(vectors).run_at(first + at as usize);
-                    sink.put_runs(place, registers(packed.read(at as usize), 1));
-                }
+                unsafe { sink.put(first + at as usize, packed.read(at as usize)) };
             }
         }
         row_start += 4 * warp::SIZE as u32;

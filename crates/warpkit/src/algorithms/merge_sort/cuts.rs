@@ -10,9 +10,8 @@ use crate::{
     grid,
     iter::Feed,
     kernel,
-    lang::{Element, hardware::shared_ptr, order::Verdict, raw::*},
+    lang::{Element, Ptr, hardware::shared_ptr, order::Verdict, raw::*},
     op,
-    thread::partition_point,
     tile::MergeShape,
     warp,
 };
@@ -30,7 +29,7 @@ pub(super) fn enqueue<F: Feed>(
     (shape, tiles): (MergeShape, usize),
 ) -> Result<()> {
     let threads = shape.ways * REACH;
-    let fits = threads * F::Element::LAYOUT.size() <= job.shared_limit() / 2;
+    let fits = threads * Ahead::<F::Element>::STRIDE <= job.shared_limit() / 2;
     let (by_blocks, blocks, threads) = match fits && tiles <= job.tuning().ordered.few_tiles {
         true => (true, tiles, threads),
         false => (false, tiles.div_ceil(THREADS), THREADS),
@@ -43,7 +42,7 @@ pub(super) fn enqueue<F: Feed>(
 }
 
 /// A thread finds the start of one tile, or `by_blocks` a block does, which reads far more items
-/// but waits for memory a tenth as often.
+/// but waits for memory far less often.
 #[kernel]
 fn cut_runs<F: Feed>(
     input: F,
@@ -137,14 +136,11 @@ fn pass_together<T: Value>(
 ) {
     let (ways, me) = (cuts.len(), block::thread_index());
     let (own_way, own_step) = (me / REACH, (me % REACH) as u32);
-    let (ahead, votes) = (
-        shared_ptr::<T>(ways * REACH),
-        shared_ptr::<u32>(block::warp_count()),
-    );
+    let (ahead, votes) = (Ahead::new(ways), shared_ptr::<u32>(block::warp_count()));
     let (room, wanted) = (registers(0u32, ways), registers(0u32, ways));
     while remaining > 0 {
-        // The least step of which no more than the reach can be taken.
-        let shift = usize::BITS - ((remaining + ways - 1) / (REACH + ways)).leading_zeros();
+        // The least step of which fewer than the reach can be taken.
+        let shift = usize::BITS - ((remaining + ways - 1) / (REACH - 1 + ways)).leading_zeros();
         let mut steps = (((remaining + ways - 1) >> shift) + 1 - ways) as u32;
         remaining -= (steps as usize) << shift;
         let mine = last_before(cuts[own_way] + ((own_step as usize + 1) << shift));
@@ -154,20 +150,11 @@ fn pass_together<T: Value>(
         }
         // SAFETY: each thread has an item and each warp a vote, and barriers part writes from reads.
         unsafe {
-            ahead.write(me, mine);
+            ahead.slot(me as u32).write(0, mine);
             block::sync();
-            let (mut rank, is_present) = (own_step, own_step < room[own_way]);
-            for other in 1..ways {
-                let way = own_way ^ other;
-                let goes_first = op!(|at: u32| {
-                    // The earlier run wins a tie.
-                    let theirs = ahead.read(way * REACH + at as usize);
-                    let (later, earlier) = select(way < own_way, (mine, theirs), (theirs, mine));
-                    (compare)(later, earlier).is_before() != (way < own_way)
-                });
-                rank += partition_point(0, select(is_present, room[way], 0), goes_first);
-            }
-            let takers = warp::ballot(is_present & (rank < steps)).count_ones();
+            let is_present = own_step < room[own_way];
+            let before = ahead.count_before(room, (mine, own_way), compare);
+            let takers = warp::ballot(is_present & (own_step + before < steps)).count_ones();
             if warp::lane() == 0 {
                 votes.write(warp::index(), takers);
             }
@@ -191,5 +178,73 @@ fn pass_together<T: Value>(
                 steps -= taken;
             }
         }
+    }
+}
+
+/// Shared memory for the [`REACH`] items that lie ahead in each run.
+#[derive(Clone, Copy, Value)]
+struct Ahead<T>(Ptr<T>);
+
+impl<T: Value> Ahead<T> {
+    /// With no gaps, the same field of wide items would lie in very few banks.
+    const STRIDE: usize = match T::LAYOUT.size() {
+        size if size.is_multiple_of(32) => size + T::LAYOUT.align(),
+        size => size,
+    };
+}
+
+#[device]
+impl<T: Value> Ahead<T> {
+    fn new(ways: usize) -> Self {
+        let bytes = ways * REACH * Self::STRIDE;
+        Self(shared_ptr(
+            bytes.div_ceil(const { T::LAYOUT.size() }.max(1)),
+        ))
+    }
+
+    fn slot(self, index: u32) -> Ptr<T> {
+        self.0
+            .cast::<u8>()
+            .add((index * Self::STRIDE as u32) as usize)
+            .cast()
+    }
+
+    /// How many items of the other runs come before `mine`, of run `own_way`, up to one less than
+    /// the reach in each. The searches of those runs go in step, so that their waits overlap.
+    ///
+    /// # Safety
+    /// All its items are written. The first `room` of each run count.
+    unsafe fn count_before(
+        self,
+        room: &[u32],
+        (mine, own_way): (T, usize),
+        compare: impl Compare<T>,
+    ) -> u32 {
+        let (others, own_way) = (room.len() - 1, own_way as u32);
+        let (low, high) = (registers(0u32, others), registers(0u32, others));
+        #[unroll]
+        for other in 0..others {
+            high[other] = room[(own_way ^ (other as u32 + 1)) as usize];
+        }
+        let mut step = REACH as u32 / 2;
+        while step > 0 {
+            #[unroll]
+            for other in 0..others {
+                let (way, probe) = (own_way ^ (other as u32 + 1), low[other] + step);
+                // SAFETY: the caller's promise, and all steps together are less than the reach.
+                let theirs = unsafe { self.slot(way * REACH as u32 + probe - 1).read(0) };
+                // The earlier run wins a tie.
+                let (later, earlier) = select(way < own_way, (mine, theirs), (theirs, mine));
+                let goes_first = compare(later, earlier).is_before() != (way < own_way);
+                low[other] = select(goes_first & (probe <= high[other]), probe, low[other]);
+            }
+            step /= 2;
+        }
+        let mut all = 0;
+        #[unroll]
+        for other in 0..others {
+            all += low[other];
+        }
+        all
     }
 }

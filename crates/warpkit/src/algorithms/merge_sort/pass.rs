@@ -93,9 +93,13 @@ impl<S: Sequences> Pass<S> {
         tiles: usize,
     ) -> Result<()> {
         cuts::enqueue(job, input, compare, *self, (shape, tiles))?;
-        let merges = merge_runs(input, sink, compare, *self, shape);
+        let mut merges = merge_runs(input, sink, compare, *self, shape);
+        // More blocks that start early crowd onto the multiprocessors that earlier passes have left free.
+        if tiles <= job.stream().multiprocessors() * 3 / 4 {
+            merges = merges.starting_early();
+        }
         (self.number, self.run_tiles) = (self.number + 1, self.run_tiles * shape.ways);
-        shape.launch(merges.starting_early(), tiles * shape.items, job)
+        shape.launch(merges, tiles * shape.items, job)
     }
 }
 

@@ -14,10 +14,10 @@ use crate::{
         is_aligned, tuned_bytes,
     },
     kernel,
-    lang::{Element, hardware::shared_ptr, raw::select},
+    lang::{Element, hardware::shared_ptr, raw::*},
     memory::SpanMut,
     op,
-    thread::fill_hole,
+    thread::{fill_hole, merge},
     tile::Board,
     tuning::Family,
     warp::{
@@ -26,6 +26,9 @@ use crate::{
         rows::{keep_row_total, reduce_rows},
     },
 };
+
+/// Trading a wider value among lanes takes so much code that a small call would mostly wait to fetch it.
+const NARROW_BYTES: usize = 8;
 
 pub(super) fn enqueue<F: Feed, E: Unary<Option<F::Element>>>(
     job: &mut Job,
@@ -93,7 +96,7 @@ fn reduce_tiles<F: Feed, E: Unary<Option<F::Element>>>(
     }
     // SAFETY: the board was made for this many blocks, and the result has one item.
     unsafe {
-        if let Some(total) = climb(board, mine, blocks as u32, op)
+        if let Some(total) = climb(board, (mine, written), blocks as u32, op)
             && block::thread_index() == 0
         {
             result.start.write(0, finish(select(len > 0, total, None)));
@@ -166,15 +169,15 @@ unsafe fn warp_total_row_by_row<F: Feed>(
     Butterfly::new(fill_hole(own_row, op), shape.rows.trailing_zeros(), op).total
 }
 
-/// Reduces the values of this block's threads, and then of all `blocks`. Gives the total to the one
-/// block that reaches the root, and `None` to the others.
+/// Reduces the values of this block's first `count` threads, and then of all `blocks`. Gives the total
+/// to the first thread of the one block that reaches the root, and `None` to the other blocks.
 ///
 /// # Safety
 /// The board has a slot for each node below the root, and a counter for each above the leaves.
 #[device]
 unsafe fn climb<T: Value>(
     board: Board<Option<T>>,
-    mut mine: Option<T>,
+    (mut mine, mut count): (Option<T>, u32),
     blocks: u32,
     op: impl Combine<T>,
 ) -> Option<Option<T>> {
@@ -186,24 +189,28 @@ unsafe fn climb<T: Value>(
     // `passed` counts the nodes of the levels below.
     let (mut node, mut nodes, mut passed) = (grid::block_index() as u32, blocks, 0);
     loop {
-        let total = block::reduce_present(fill_hole(mine, op), op);
+        let total = if const { T::LAYOUT.size() > NARROW_BYTES } {
+            reduce_in_loops(mine, count, op)
+        } else {
+            block::reduce_present(fill_hole(mine, op), op)
+        };
         if nodes == 1 {
             return Some(total);
         }
         let group = node / radix;
-        let members = radix.min(nodes - group * radix);
+        count = radix.min(nodes - group * radix);
         // SAFETY: the caller's promise.
         unsafe {
             if me == 0 {
                 board.post((passed + node) as usize, total);
-                let turn = board.take_turn((passed + nodes - blocks + group) as usize, members);
-                goes_on.write(0, turn == members - 1);
+                let turn = board.take_turn((passed + nodes - blocks + group) as usize, count);
+                goes_on.write(0, turn == count - 1);
             }
             block::sync();
             if !goes_on.read(0) {
                 return None;
             }
-            mine = if me < members {
+            mine = if me < count {
                 board.wait_for((passed + group * radix + me) as usize)
             } else {
                 None
@@ -211,5 +218,46 @@ unsafe fn climb<T: Value>(
         }
         block::sync();
         (node, nodes, passed) = (group, nodes.div_ceil(radix), passed + nodes);
+    }
+}
+
+/// Gives the block's first thread the total of the values of its first `count`. It has one copy of
+/// `op`, and runs only the levels that so many values need. A barrier must part two calls.
+#[device]
+fn reduce_in_loops<T: Value>(
+    mut mine: Option<T>,
+    mut count: u32,
+    op: impl Combine<T>,
+) -> Option<T> {
+    let (me, lane, lanes) = (
+        block::thread_index() as u32,
+        warp::lane(),
+        warp::SIZE as u32,
+    );
+    let totals = shared_ptr::<Option<T>>(block::warp_count());
+    loop {
+        let (in_warp, mut width) = (count.saturating_sub(me - lane as u32).min(lanes), 1);
+        while width < in_warp as usize {
+            let theirs = warp::shuffle_xor(mine, width);
+            let joins = theirs.is_some() & (lane & (2 * width - 1) == 0);
+            mine = merge(mine, present(joins, payload(theirs)), op);
+            width *= 2;
+        }
+        if count <= lanes {
+            return mine;
+        }
+        count = count.div_ceil(lanes);
+        // SAFETY: each warp has a total, and the barrier lies between the writes and the reads.
+        unsafe {
+            if lane == 0 {
+                totals.write(warp::index(), mine);
+            }
+            block::sync();
+            mine = if me < count {
+                totals.read(me as usize)
+            } else {
+                None
+            };
+        }
     }
 }

@@ -5,6 +5,8 @@ pub(super) mod extremes;
 mod gpu;
 mod strips;
 
+pub(super) use strips::strip_total;
+
 use crate::{
     Combine, Compare, Error, Item, Number, Result, Scalar, SliceMut, Unary, Value,
     device::Job,

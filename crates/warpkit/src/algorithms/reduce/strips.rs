@@ -8,6 +8,7 @@ use crate::{
     Combine, Result, Unary,
     algorithms::Filtering,
     block::{self, warps::Warps},
+    device,
     device::Job,
     grid,
     iter::{Feed, Iter, TileShape, is_aligned},
@@ -51,13 +52,31 @@ fn reduce_strips<F: Feed>(
     let len = input.positions();
     let tiles = len.div_ceil(shape.items()).div_ceil(totals.len);
     let strip = tiles.next_power_of_two() * shape.items();
-    let mut start = grid::block_index() * strip;
-    let end = len.min(start + strip);
+    let start = grid::block_index() * strip;
+    // SAFETY: the strip ends where the feed does, and there is a total for each block.
+    unsafe {
+        let total = strip_total(input, shape, (start, len.min(start + strip)), op);
+        if block::thread_index() == 0 {
+            totals.start.write(grid::block_index(), total);
+        }
+    }
+}
 
+/// The total of the positions from `start` to `end`, grouped from `start` on. The whole block calls it.
+///
+/// # Safety
+/// The feed has those positions, and the shape was made for tiles that start there.
+#[device]
+pub(crate) unsafe fn strip_total<F: Feed>(
+    input: F,
+    shape: TileShape,
+    (mut start, end): (usize, usize),
+    op: impl Combine<F::Element>,
+) -> Option<F::Element> {
     // For each set bit of `done`, the lane of that number holds the total of as many tiles.
     let (mut waiting, mut done) = (None, 0u32);
     while start < end {
-        // SAFETY: the tile starts below `end`, which is at most `len`.
+        // SAFETY: the caller's promise, and the tile starts below `end`.
         let own = unsafe { gpu::warp_total_before(input, shape, start, end, op) };
         let (mut total, closed) = (Warps::reduce(fill_hole(own, op), op), done.trailing_ones());
         for level in 0..closed {
@@ -77,8 +96,5 @@ fn reduce_strips<F: Feed>(
         );
         done &= done - 1;
     }
-    if block::thread_index() == 0 {
-        // SAFETY: there is a total for each block.
-        unsafe { totals.start.write(grid::block_index(), total) };
-    }
+    total
 }

@@ -12,6 +12,11 @@ use warpkit_ir::Target;
 /// Up to this many bytes of key, a pass for each is as few as any sort could make.
 const FEW_DIGITS: usize = 2;
 
+/// Whether the keys need only be counted.
+const fn is_counted<K, C: Columns>() -> bool {
+    size_of::<K>() == 1 && C::BYTES == 0
+}
+
 pub(super) fn enqueue<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) -> Result<()> {
     let len = items.0.len;
     if len < 2 || K::__FACTS.key_bytes == 0 {
@@ -29,6 +34,7 @@ pub(super) fn enqueue<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) ->
             local::shared_bytes::<K, C::Row>(threads, per_thread) + clustered::SHARED_BYTES
         };
         if job.target() >= Target::Hopper
+            && !is_counted::<K, C>()
             && let Some(fit) = BlockFit::new::<K, C>(job, job.tuning().sort.cluster, shared_bytes)
             && (clustered::BLOCKS.pow(2)..=clustered::most_items(fit.items())).contains(&len)
         {
@@ -44,7 +50,7 @@ pub(super) fn enqueue<K: Item, C: Columns>(job: &mut Job, items: Pairs<K, C>) ->
     if const { indirect::suits::<K, C>() } && len <= indirect::MOST_ITEMS {
         return indirect::enqueue(job, items);
     }
-    if const { size_of::<K>() == 1 && C::BYTES == 0 } {
+    if const { is_counted::<K, C>() } {
         lsd::bytes::enqueue(job, items.0)
     } else {
         lsd::enqueue(job, items)

@@ -3,6 +3,7 @@
 mod cpu;
 mod gpu;
 mod parts;
+mod rows;
 mod totals;
 
 use super::{By, Segmentation};

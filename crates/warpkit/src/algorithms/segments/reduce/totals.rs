@@ -1,6 +1,6 @@
 //! The iterator of the segments' totals, and its choice of kernels.
 
-use super::{cpu, gpu, parts};
+use super::{cpu, gpu, parts, rows};
 use crate::{
     Combine, DeviceIterator, IndexedDeviceIterator, Result, Stream, Unary, Value,
     algorithms::segments::{
@@ -78,6 +78,16 @@ where
         let segments = self.by.segments.__packed_unless_overflowing(job, limit)?;
         if job.is_native() {
             return job.native((lifted, segments, op, sink, room), cpu::reduce);
+        }
+        if const { K::Packed::EVEN && !K::Packed::STRIDED }
+            && let Some(grid) = self.by.segments.__grid()
+            && let Some(shape) = rows::shape_for(job, lifted, grid)
+        {
+            let kernel = rows::reduce_each_row(lifted, segments, op, sink, room, shape);
+            return kernel
+                .blocks(grid.count)
+                .threads(shape.threads)
+                .launch_in(job);
         }
         if const { !K::Packed::STRIDED } {
             gpu::enqueue(

@@ -27,7 +27,11 @@ pub(super) fn enqueue<K: Item>(
     table: SpanMut<usize>,
     (status, turns): (SpanMut<u32>, Span<Atomic<u32>>),
 ) -> Result<()> {
-    let policy = job.tuning().sort.counting;
+    let mut policy = job.tuning().sort.counting;
+    if size_of::<K>() > 1 {
+        // Each further block would add the counts of several digits.
+        policy.small_bytes = 0;
+    }
     let fit = policy.in_registers(keys.len, Footprint::of(size_of::<K>()), 0);
     let shape = TileShape::new(fit, is_aligned(keys));
     let blocks = shape

@@ -19,11 +19,7 @@ use super::{
     fit::{BlockFit, choices, item_bytes},
     local, lsd, split,
 };
-use crate::{
-    Item, Result,
-    device::Job,
-    tuning::{Choices, LevelPolicy},
-};
+use crate::{Item, Result, device::Job, tuning::Choices};
 use agenda::{Agenda, Bounds, MOST_ITEMS, Sizes};
 
 /// Keys count as skewed if one bin has this fraction of them.
@@ -77,17 +73,17 @@ impl Plan {
         let split = BlockFit::new::<K, C>(job, split_policy, |threads, per_thread| {
             threads * per_thread * staged + split::table_bytes(threads, copies)
         })?;
-        let finish_by = |policy: LevelPolicy| {
-            BlockFit::new::<K, C>(job, policy.finish, local::shared_bytes::<K, C::Row>)
-        };
-        let mut finish = finish_by(policy)?;
+        let finish_by =
+            |policy| BlockFit::new::<K, C>(job, policy, local::shared_bytes::<K, C::Row>);
+        let is_enough = |finish: &BlockFit| levels_needed(len, finish.items()) <= 1;
+        let mut finish = finish_by(policy.finish)?;
         // Larger pieces are slower to finish, but not by as much as a second level costs.
-        if levels_needed(len, finish.items()) > 1
-            && let Some(larger) = job.tuning().sort.levels_after(len)
-            && let Some(larger) = finish_by(larger.tuned(choices))
-            && levels_needed(len, larger.items()) == 1
-        {
-            finish = larger;
+        if !is_enough(&finish) {
+            let larger = (job.tuning().sort).larger_finishes(len, item_bytes::<K, C>());
+            finish = larger
+                .filter_map(finish_by)
+                .find(is_enough)
+                .unwrap_or(finish);
         }
         let survey = BlockFit::new::<K, ()>(job, policy.survey, |_, _| 0)?;
 
