@@ -65,7 +65,7 @@ pub const CASES: &[Case] = &[
         let arrays = (draw.items::<Wide>()?, draw.output(draw.len)?);
         call(arrays, |(x, out)| {
             x.iter()
-                .filter(op!(|v: Wide| v[0] % 3 > 0))
+                .filter(op!(|v: Wide| v[0] % 3 != 1))
                 .collect_into(out)
         })
     }),
