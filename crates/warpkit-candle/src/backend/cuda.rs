@@ -4,7 +4,7 @@ use super::{Job, array, into_array, with_items};
 use candle_core::{
     CudaDevice, CudaStorage, Layout, Result,
     backend::{BackendDevice, BackendStorage},
-    cuda::{CudaStorageSlice, cudarc::driver::CudaStream},
+    cuda::{CudaStorageSlice, cudarc::cublas::CudaBlas},
 };
 use std::{
     cell::RefCell,
@@ -18,20 +18,22 @@ const OWN_BYTES: &str = "a slice has room for its own bytes";
 thread_local! {
     /// A wrapper keeps scratch between calls. Each thread has its own, since candle's usual handle
     /// names another stream on each thread, and a shared wrapper would make those take turns.
-    static WRAPPERS: RefCell<Vec<(Weak<CudaStream>, Stream)>> = const { RefCell::new(Vec::new()) };
+    ///
+    /// The cuBLAS handle stands for the device, since it lives as long as the device or a tensor of
+    /// it does. The stream would not do: other threads' wrappers keep it alive.
+    static WRAPPERS: RefCell<Vec<(Weak<CudaBlas>, Stream)>> = const { RefCell::new(Vec::new()) };
 }
 
 fn stream_of(device: &CudaDevice) -> warpkit::Result<Stream> {
-    let theirs = device.cuda_stream();
+    let owner = Arc::downgrade(&device.cublas_handle());
     WRAPPERS.with_borrow_mut(|wrappers| {
-        // If only this wrapper holds a stream, its device and all its tensors are gone.
-        wrappers.retain(|(wrapped, _)| wrapped.strong_count() > 1);
-        let is_theirs = |wrapped: &Weak<_>| wrapped.as_ptr() == Arc::as_ptr(&theirs);
-        if let Some((_, stream)) = wrappers.iter().find(|(wrapped, _)| is_theirs(wrapped)) {
+        wrappers.retain(|(known, _)| known.strong_count() > 0);
+        if let Some((_, stream)) = wrappers.iter().find(|(known, _)| known.ptr_eq(&owner)) {
             return Ok(stream.clone());
         }
+        let theirs = device.cuda_stream();
         let stream = Stream::from_cudarc(&Device::cuda(theirs.context().ordinal())?, &theirs)?;
-        wrappers.push((Arc::downgrade(&theirs), stream.clone()));
+        wrappers.push((owner, stream.clone()));
         Ok(stream)
     })
 }

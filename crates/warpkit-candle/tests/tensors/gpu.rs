@@ -8,6 +8,10 @@ use candle_core::{
         cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode},
     },
 };
+use std::{
+    sync::{Arc, Barrier},
+    thread,
+};
 use warpkit_candle::{Direction::*, Sampling, argsort, cumsum, sample, sort, top_k};
 
 fn logits(bound: usize) -> Result<Tensor> {
@@ -88,5 +92,33 @@ fn a_capture_replays_on_new_inputs() -> Result<()> {
             assert_same(&results, &everything(&next, &at)?)?;
         }
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn threads_let_go_of_a_device_that_is_gone() -> Result<()> {
+    let (kept, dropped) = (Device::new_cuda(0)?, Device::new_cuda_with_stream(0)?);
+    let stream = Arc::downgrade(&dropped.as_cuda_device()?.cuda_stream());
+    let use_once =
+        |device: &Device| cumsum(&Tensor::new(&[1f32, 2.0], device)?, 0)?.to_vec1::<f32>();
+    let step = Barrier::new(2);
+    let work = |dropped: Device| {
+        let first = use_once(&dropped);
+        drop(dropped);
+        step.wait();
+        let second = use_once(&kept);
+        step.wait();
+        let holders = stream.strong_count();
+        // A thread that ended would let go in any case.
+        step.wait();
+        assert_eq!([first.unwrap(), second.unwrap()], [[1.0, 3.0]; 2]);
+        assert_eq!(holders, 0);
+    };
+    thread::scope(|scope| {
+        for device in [dropped.clone(), dropped] {
+            scope.spawn(|| work(device));
+        }
+    });
     Ok(())
 }
