@@ -23,11 +23,18 @@ pub fn searchsorted(sorted: &Array, needles: &Array, side: Side, out: Output) ->
     out.require_integers(sorted.len())?;
     let dtype = sorted.dtype.common(needles.dtype);
     let (sorted, needles) = (sorted.packed(dtype)?, needles.walkable()?);
+    let are_ready = needles.is_packed() && needles.dtype.has_bits_of(dtype);
     out.via(DType::U64, |out| {
         by_size!(dtype.size(), W => {
-            let needles = needles.ranks::<W>(dtype, Ranking::NONE);
-            let found = needles.lower_bound_by(sorted.slice::<W>(), is_passed(dtype, side));
-            found.__write_into(out.slice::<usize>())
+            let (sorted, passed) = (sorted.slice::<W>(), is_passed(dtype, side));
+            let out = out.slice::<usize>();
+            if are_ready {
+                let needles = needles.slice::<W>().iter();
+                needles.lower_bound_by(sorted, passed).__write_into(out)
+            } else {
+                let needles = needles.ranks::<W>(dtype, Ranking::NONE);
+                needles.lower_bound_by(sorted, passed).__write_into(out)
+            }
         })
     })
 }

@@ -9,7 +9,7 @@ use crate::{
     Result, block,
     device::{Job, cpu},
     grid, kernel,
-    lang::{Element, raw::payload},
+    lang::{Element, raw::*},
     tuning::Family,
 };
 
@@ -25,13 +25,20 @@ pub(crate) fn store<F: Feed, K: Sink<F::Element>>(
     }
     let choices = job.choices(Family::Map, tuned_bytes::<F>(), bound);
     let policy = job.tuning().store.tuned(choices);
-    let fit = policy.in_registers(bound, F::READS.and(K::WRITES), F::Element::LAYOUT.size());
+    let memory = F::READS.and(K::WRITES);
+    let fit = policy.in_registers(bound, memory, F::Element::LAYOUT.size());
     let shape = TileShape::new(fit, is_aligned((input, sink)));
     let (most, tile) = (bound.min(room.capacity), shape.items());
-    // A length that only the device knows may leave any remainder.
-    let remainder = if exact { most % tile } else { most.min(tile) };
-    let blocks = (most / tile + remainder.div_ceil(shape.threads)).max(1);
-    store_items(input, sink, room, shape)
+    // A wider item needs the vectors of a tile.
+    let tiled = most > job.tuning().few_to_store || memory.widest > size_of::<u64>();
+    let (tiles, remainder) = match (tiled, exact) {
+        (false, _) => (0, most),
+        (true, true) => (most / tile, most % tile),
+        // A length that only the device knows may leave any remainder.
+        (true, false) => (most / tile, most.min(tile)),
+    };
+    let blocks = (tiles + remainder.div_ceil(shape.threads)).max(1);
+    store_items(input, sink, room, tiled, shape)
         .blocks(blocks)
         .threads(shape.threads)
         .launch_in(job)
@@ -75,17 +82,18 @@ fn store_natively<F: Feed, K: Sink<F::Element>>((input, sink, room): (F, K, Room
     room.report(len);
 }
 
-/// A block takes a full tile. Past those, each of its threads takes one item of the remainder.
+/// If `tiled`, a block takes a full tile. Past those, each of its threads takes one item of the remainder.
 #[kernel]
 fn store_items<F: Feed, K: Sink<F::Element>>(
     input: F,
     sink: K,
     room: Room,
+    tiled: bool,
     #[constant] shape: TileShape,
 ) {
     let all = input.positions();
     let len = all.min(room.capacity);
-    let full_tiles = len / shape.items();
+    let full_tiles = select(tiled, len / shape.items(), 0);
     if grid::block_index() < full_tiles {
         let runs = shape.runs(grid::block_index() * shape.items(), 0, None);
         // SAFETY: the tile is below both the feed's length and the sink's.

@@ -30,6 +30,8 @@ pub use top_k::*;
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
     pub store: BySize,
+    /// Up to this many narrow items get a thread each, so that slow operators do not take turns.
+    pub few_to_store: usize,
     pub reduce: BySize,
     /// A reduction gives each block more tiles until it has no more blocks than this.
     pub reduce_blocks: usize,
@@ -69,6 +71,7 @@ impl Default for Tuning {
         let wide = TilePolicy::new(512, 128).resident(3);
         Self {
             store: BySize::always(TilePolicy::new(256, 16)),
+            few_to_store: 1 << 13,
             reduce: BySize {
                 small,
                 small_bytes: 16 << 10,
@@ -125,6 +128,7 @@ impl Tuning {
         ] {
             policy.small_bytes = policy.small_bytes.min(bytes);
         }
+        tuning.few_to_store = tuning.few_to_store.min(bytes / 4);
         tuning.segments.large_from(bytes);
         tuning.ordered.small_bytes = 16 * bytes;
         tuning.longest_from = 16 * bytes;
@@ -136,6 +140,7 @@ impl Tuning {
         let tile = BySize::always(TilePolicy::new(64, 32).prefetching(4 << 10));
         Self {
             store: tile,
+            few_to_store: 0,
             reduce: BySize::always(TilePolicy::new(32, 32)),
             reduce_blocks: 48,
             scan: tile,
