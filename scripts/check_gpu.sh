@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# The checks that need a GPU, with the Hopper path and with the portable one side by side.
+# The checks that need a GPU, with the Hopper path and with the portable one.
 #
 # Usage: scripts/check_gpu.sh [STAGE...]
-#   selftest                        every check of `warpkit selftest`
+#   selftest                        the checks of `warpkit selftest` but for threads
+#   threads                         that one, on each path in turn
 #   memcheck, synccheck, racecheck  its cases under compute-sanitizer, which must be on the PATH
 #   huge                            the tests past 2^32 items; they need cargo and a GPU of 80 GB
 # With no stage, it runs them all. A stage that fails does not stop the others.
@@ -22,9 +23,9 @@ jobs=$((($(nproc) + 1) / 2))
 jobs=$((jobs < 8 ? jobs : 8))
 
 stages=("$@")
-((${#stages[@]})) || stages=(selftest memcheck synccheck racecheck huge)
+((${#stages[@]})) || stages=(selftest threads memcheck synccheck racecheck huge)
 for stage in "${stages[@]}"; do
-    if [[ ! $stage =~ ^(selftest|memcheck|synccheck|racecheck|huge)$ ]]; then
+    if [[ ! $stage =~ ^(selftest|threads|memcheck|synccheck|racecheck|huge)$ ]]; then
         echo "error: no stage is called $stage; the top of $0 lists them" >&2
         exit 2
     fi
@@ -62,10 +63,16 @@ finds_planted() {
 }
 
 run() {
+    local selftest=("$WARPKIT" selftest --seed "$seed" ${MAX_ITEMS:+--max-items "$MAX_ITEMS"} ${ROUNDS:+--rounds "$ROUNDS"})
     case $1 in
     selftest)
-        on_both_paths "$WARPKIT" selftest --seed "$seed" --jobs "$jobs" \
-            ${MAX_ITEMS:+--max-items "$MAX_ITEMS"} ${ROUNDS:+--rounds "$ROUNDS"}
+        on_both_paths "${selftest[@]}" --check results,graphs,memory --jobs "$jobs"
+        return
+        ;;
+    threads)
+        # Each job has eight threads, and each of their waits takes a turn of every process on the GPU.
+        WARPKIT_PORTABLE=0 "${selftest[@]}" --check threads &&
+            WARPKIT_PORTABLE=1 "${selftest[@]}" --check threads
         return
         ;;
     huge)
