@@ -4,11 +4,11 @@ use super::{Layout, team::vector_width};
 use crate::{
     Value, device,
     lang::{Element, Ptr, hardware::is_vector_aligned, raw::*},
+    tuning::VECTOR,
 };
 
 /// Shared memory's banks repeat after this many bytes.
 const LINE: usize = 128;
-const VECTOR: usize = 16;
 
 #[derive(Clone, Copy, Value)]
 pub(super) struct Table<T> {

@@ -1,6 +1,5 @@
 //! A tile of a merge: pieces of some sorted runs, which meet in shared memory.
 
-use crate::tuning::MergePolicy;
 use crate::{
     Kernel, Launch, Result, Value, block, device,
     device::Job,
@@ -16,12 +15,11 @@ use crate::{
         copy::{slice_at, start_load, wait_for_batches},
     },
     thread::merging::Sides,
-    tuning::Footprint,
+    tuning::{Footprint, MergePolicy, VECTOR},
     warp,
 };
 use warpkit_ir::Target;
 
-const VECTOR: usize = 16;
 /// Shared memory that a kernel may need beside its items and a word for each thread.
 const SHARED_SLACK: usize = 1 << 10;
 

@@ -1,7 +1,7 @@
 //! How a block's threads share a tile.
 
 /// The widest access of one thread, in bytes.
-const VECTOR: usize = 16;
+pub(crate) const VECTOR: usize = 16;
 /// Shared memory that a kernel may need beside its tile.
 const SHARED_SLACK: usize = 4 << 10;
 

@@ -17,11 +17,9 @@ use crate::{
     lang::{Element, raw::*},
     op, ops, registers,
     tile::{StagedTile, Staging, TileTree, claim_tile},
-    tuning::{Family, Footprint},
+    tuning::{Family, Footprint, VECTOR},
     warp,
 };
-
-const VECTOR: usize = 16;
 
 pub(super) fn enqueue<F: Feed, K: Sink<F::Element>>(
     job: &mut Job,

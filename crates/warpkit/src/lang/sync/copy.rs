@@ -8,10 +8,10 @@ use super::bulk::{self, CopyBarrier};
 use crate::{
     Value, device,
     lang::{hardware::*, raw::*, trace::*, *},
+    tuning::VECTOR,
 };
 use warpkit_ir::{Address, Instruction, Operand, Space, Target, Ty};
 
-const VECTOR: usize = 16;
 /// The vectors that a thread loads before it stores the first.
 const VECTORS_IN_FLIGHT: usize = 4;
 /// The bytes of one bulk prefetch.

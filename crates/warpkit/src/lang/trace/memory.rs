@@ -1,10 +1,8 @@
 //! Moving values between registers and memory, or between lanes, as words.
 
 use super::{tree::common_alignment, *};
+use crate::tuning::VECTOR;
 use warpkit_ir::{Access, Address, Space};
-
-/// The widest access, in bytes.
-const VECTOR: usize = 16;
 
 /// Numbers by their offset in some bytes.
 type Layout = [(usize, Ty)];
