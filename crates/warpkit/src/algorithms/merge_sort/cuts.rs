@@ -141,7 +141,10 @@ fn pass_together<T: Value>(
 ) {
     let (ways, me) = (cuts.len(), block::thread_index());
     let (own_way, own_step) = (me / REACH, (me % REACH) as u32);
-    let (ahead, votes) = (Ahead::new(), shared_ptr::<u32>(block::warp_count()));
+    let one_each = Layout::striped(1);
+    let ahead = shared_ptr(Table::<T>::room(one_each, one_each));
+    let ahead = Table::in_shared(ahead, one_each, one_each);
+    let votes = shared_ptr::<u32>(block::warp_count());
     let (room, wanted) = (registers(0u32, ways), registers(0u32, ways));
     while remaining > 0 {
         // The least step of which fewer than the reach can be taken.
@@ -155,10 +158,10 @@ fn pass_together<T: Value>(
         }
         // SAFETY: each thread has an item and each warp a vote, and barriers part writes from reads.
         unsafe {
-            ahead.0.put(me as u32, mine);
+            ahead.put(me as u32, mine);
             block::sync();
             let is_present = own_step < room[own_way];
-            let before = ahead.count_before(room, (mine, own_way), compare);
+            let before = count_before(ahead, room, (mine, own_way), compare);
             let takers = warp::ballot(is_present & (own_step + before < steps)).count_ones();
             if warp::lane() == 0 {
                 votes.write(warp::index(), takers);
@@ -186,55 +189,42 @@ fn pass_together<T: Value>(
     }
 }
 
-/// Shared memory for the [`REACH`] items that lie ahead in each run.
-#[derive(Clone, Copy, Value)]
-struct Ahead<T>(Table<T>);
-
+/// How many items of the other runs come before `mine`, of run `own_way`, up to one less than
+/// the reach in each. The searches of those runs go in step, so that their waits overlap.
+///
+/// # Safety
+/// `ahead` holds the [`REACH`] items that lie ahead in each run. The first `room` of each count.
 #[device]
-impl<T: Value> Ahead<T> {
-    /// With an item for each thread of the block.
-    fn new() -> Self {
-        let layout = Layout::striped(1);
-        let start = shared_ptr(Table::<T>::room(layout, layout));
-        Self(Table::in_shared(start, layout, layout))
+unsafe fn count_before<T: Value>(
+    ahead: Table<T>,
+    room: &[u32],
+    (mine, own_way): (T, usize),
+    compare: impl Compare<T>,
+) -> u32 {
+    let (others, own_way) = (room.len() - 1, own_way as u32);
+    let (low, high) = (registers(0u32, others), registers(0u32, others));
+    #[unroll]
+    for other in 0..others {
+        high[other] = room[(own_way ^ (other as u32 + 1)) as usize];
     }
-
-    /// How many items of the other runs come before `mine`, of run `own_way`, up to one less than
-    /// the reach in each. The searches of those runs go in step, so that their waits overlap.
-    ///
-    /// # Safety
-    /// All its items are written. The first `room` of each run count.
-    unsafe fn count_before(
-        self,
-        room: &[u32],
-        (mine, own_way): (T, usize),
-        compare: impl Compare<T>,
-    ) -> u32 {
-        let (others, own_way) = (room.len() - 1, own_way as u32);
-        let (low, high) = (registers(0u32, others), registers(0u32, others));
+    let mut step = REACH as u32 / 2;
+    while step > 0 {
         #[unroll]
         for other in 0..others {
-            high[other] = room[(own_way ^ (other as u32 + 1)) as usize];
+            let (way, probe) = (own_way ^ (other as u32 + 1), low[other] + step);
+            // SAFETY: the caller's promise, and all steps together are less than the reach.
+            let theirs = unsafe { ahead.get(way * REACH as u32 + probe - 1) };
+            // The earlier run wins a tie.
+            let (later, earlier) = select(way < own_way, (mine, theirs), (theirs, mine));
+            let goes_first = compare(later, earlier).is_before() != (way < own_way);
+            low[other] = select(goes_first & (probe <= high[other]), probe, low[other]);
         }
-        let mut step = REACH as u32 / 2;
-        while step > 0 {
-            #[unroll]
-            for other in 0..others {
-                let (way, probe) = (own_way ^ (other as u32 + 1), low[other] + step);
-                // SAFETY: the caller's promise, and all steps together are less than the reach.
-                let theirs = unsafe { self.0.get(way * REACH as u32 + probe - 1) };
-                // The earlier run wins a tie.
-                let (later, earlier) = select(way < own_way, (mine, theirs), (theirs, mine));
-                let goes_first = compare(later, earlier).is_before() != (way < own_way);
-                low[other] = select(goes_first & (probe <= high[other]), probe, low[other]);
-            }
-            step /= 2;
-        }
-        let mut all = 0;
-        #[unroll]
-        for other in 0..others {
-            all += low[other];
-        }
-        all
+        step /= 2;
     }
+    let mut all = 0;
+    #[unroll]
+    for other in 0..others {
+        all += low[other];
+    }
+    all
 }
