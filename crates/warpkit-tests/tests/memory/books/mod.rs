@@ -23,8 +23,8 @@ fn buddies(budget: usize) -> Books<Buddies> {
 
 fn allocate<S: Strategy>(books: &mut Books<S>, bytes: usize, stream: usize) -> Option<Extent> {
     let follow = |work: &Streams| work.precede(stream);
-    let found = books.allocate(bytes, stream as u64, &follow).unwrap();
-    found.map(|(extent, _)| extent)
+    let found = books.allocate(bytes, stream as u64, &follow, &mut Streams::default());
+    found.unwrap()
 }
 
 fn range(extent: Extent) -> Range<usize> {
@@ -34,7 +34,7 @@ fn range(extent: Extent) -> Range<usize> {
 /// Frees a block after a step of `user` on it.
 fn free_after<S: Strategy>(books: &mut Books<S>, extent: Extent, home: usize, user: usize) {
     model(|it| it.step(user, range(extent)));
-    books.free(extent, home as u64, Streams([user].into()));
+    books.free(extent, home as u64, &mut Streams([user].into()));
 }
 
 #[derive(Clone, Debug)]
@@ -135,8 +135,8 @@ fn check<S: Strategy>(
             }
             Action::Free { block } => {
                 if let Some(at) = block.checked_rem(live.len()) {
-                    let (home, users) = users.swap_remove(at);
-                    books.free(live.swap_remove(at), home as u64, users);
+                    let (home, mut users) = users.swap_remove(at);
+                    books.free(live.swap_remove(at), home as u64, &mut users);
                 }
             }
             Action::Finish { stream } => model(|it| it.follow(0, stream)),
@@ -157,9 +157,9 @@ fn check<S: Strategy>(
         assert!(model(|it| it.used) <= BUDGET);
     }
     model(|it| it.captured = None);
-    for (extent, (home, users)) in live.into_iter().zip(users) {
+    for (extent, (home, mut users)) in live.into_iter().zip(users) {
         model(|it| it.assert_backed(&range(extent)));
-        books.free(extent, home as u64, users);
+        books.free(extent, home as u64, &mut users);
     }
 }
 
@@ -283,7 +283,7 @@ fn churn<S: Strategy>(make: fn(usize) -> Books<S>, size: fn(&mut fastrand::Rng) 
             live.push((extent, bytes));
         } else if !live.is_empty() {
             let (extent, _) = live.swap_remove(rng.usize(..live.len()));
-            books.free(extent, 1, Streams([1].into()));
+            books.free(extent, 1, &mut Streams([1].into()));
         }
     }
 }

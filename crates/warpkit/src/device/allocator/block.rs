@@ -9,7 +9,7 @@ use std::{fmt, sync::Arc};
 
 /// Where a block goes when it is dropped.
 pub(super) trait Owner: Send + Sync {
-    fn take_back(&self, extent: Extent, stream: u64, users: Users);
+    fn take_back(&self, extent: Extent, stream: u64, users: &mut Users);
 }
 
 /// Keeps a block's resource alive.
@@ -47,22 +47,23 @@ impl Block {
     /// A block starts on a multiple of this.
     pub const ALIGN: usize = super::ALIGN;
 
-    #[inline]
+    /// `users` is empty, or the record from its last use, by `stream` alone. Records are changed in
+    /// place here and in the books: copying one that was just written stalls the processor.
+    #[inline(always)]
     pub(super) fn new(
         extent: Extent,
         device: DeviceKind,
         stream: Option<&CudaStream>,
-        old_record: Option<Users>,
+        mut users: Users,
         home: Home,
     ) -> Self {
-        let users = stream.map(|stream| {
-            let renewed = old_record.and_then(|it| it.renewed(stream.id()));
-            renewed.unwrap_or_else(|| stream.as_user())
-        });
+        if let Some(stream) = stream {
+            stream.claim(&mut users);
+        }
         Self {
             extent,
             device,
-            users: users.unwrap_or_default(),
+            users,
             stream: stream.map_or(0, CudaStream::id),
             home,
         }
@@ -124,7 +125,7 @@ impl Block {
         Error::same_device(stream.kind(), self.device)?;
         if let Some(stream) = stream.cuda() {
             stream.follow(&self.users)?;
-            self.users = stream.as_user();
+            stream.claim(&mut self.users);
         }
         Ok(())
     }
@@ -149,7 +150,7 @@ impl Drop for Block {
             Home::Lasting(owner) => *owner,
             Home::Foreign => return,
         };
-        owner.take_back(self.extent, self.stream, std::mem::take(&mut self.users));
+        owner.take_back(self.extent, self.stream, &mut self.users);
     }
 }
 

@@ -136,7 +136,7 @@ impl Counted {
             extent,
             self.place.kind,
             stream.cuda(),
-            None,
+            Users::default(),
             home,
         ))
     }
@@ -184,8 +184,8 @@ impl Counted {
 }
 
 impl Owner for Counted {
-    fn take_back(&self, extent: Extent, _: u64, users: Users) {
-        self.free(extent, users);
+    fn take_back(&self, extent: Extent, _: u64, users: &mut Users) {
+        self.free(extent, std::mem::take(users));
     }
 }
 

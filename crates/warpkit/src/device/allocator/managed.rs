@@ -39,17 +39,27 @@ impl<S: Strategy> Managed<S> {
     #[inline]
     pub fn allocate(self: &Arc<Self>, bytes: usize, stream: &Stream) -> Result<Block> {
         self.place.check(stream)?;
-        let block = self.try_allocate(bytes, stream.cuda())?;
-        block.ok_or_else(|| self.place.out_of_memory(bytes, self.statistics()))
+        let (kind, stream, mut users) = (self.place.kind, stream.cuda(), Users::default());
+        match self.find(bytes, stream, &mut users)? {
+            Some(extent) => Ok(Block::new(extent, kind, stream, users, self.home())),
+            None => Err(self.place.out_of_memory(bytes, self.statistics())),
+        }
     }
 
-    /// With no stream, it is the host that will use the block.
+    /// A block that the host will use, if there is room.
+    pub fn allocate_for_host(self: &Arc<Self>, bytes: usize) -> Result<Option<Block>> {
+        let found = self.find(bytes, None, &mut Users::default())?;
+        Ok(found.map(|it| Block::new(it, self.place.kind, None, Users::default(), self.home())))
+    }
+
+    /// With no stream, it is the host that will use the memory.
     #[inline]
-    pub fn try_allocate(
-        self: &Arc<Self>,
+    fn find(
+        &self,
         bytes: usize,
         stream: Option<&CudaStream>,
-    ) -> Result<Option<Block>> {
+        record: &mut Users,
+    ) -> Result<Option<Extent>> {
         // Following a lost stream would wait for the whole device.
         let follow = |users: &Users| {
             !users.any_lost()
@@ -58,12 +68,15 @@ impl<S: Strategy> Managed<S> {
                     .is_ok()
         };
         let id = stream.map_or(0, CudaStream::id);
-        let found = lock(&self.ledger).allocate(bytes, id, &follow)?;
-        let home = match self.lasting.get() {
+        lock(&self.ledger).allocate(bytes, id, &follow, record)
+    }
+
+    #[inline]
+    fn home(self: &Arc<Self>) -> Home {
+        match self.lasting.get() {
             Some(&lasting) => Home::Lasting(lasting),
             None => Home::Shared(self.clone()),
-        };
-        Ok(found.map(|(extent, old)| Block::new(extent, self.place.kind, stream, old, home)))
+        }
     }
 
     pub fn statistics(&self) -> Statistics {
@@ -79,7 +92,7 @@ impl<S: Strategy> Managed<S> {
 }
 
 impl<S: Strategy> Owner for Managed<S> {
-    fn take_back(&self, extent: Extent, stream: u64, users: Users) {
+    fn take_back(&self, extent: Extent, stream: u64, users: &mut Users) {
         lock(&self.ledger).free(extent, stream, users);
     }
 }

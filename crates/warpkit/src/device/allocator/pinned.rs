@@ -73,10 +73,10 @@ impl Pinned {
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
         let bins = &self.cache.bins;
         self.cache.sweep(have_ended);
-        let mut block = bins.try_allocate(bytes, None)?;
+        let mut block = bins.allocate_for_host(bytes)?;
         if block.is_none() {
             self.cache.sweep(wait_for);
-            block = bins.try_allocate(bytes, None)?;
+            block = bins.allocate_for_host(bytes)?;
         }
         let block =
             block.ok_or_else(|| on_host(bins.place).out_of_memory(bytes, bins.statistics()))?;

@@ -134,10 +134,10 @@ impl CudaStream {
         Ok(())
     }
 
-    /// The record of memory that only this stream uses.
+    /// Makes `users` the record of memory that only this stream uses.
     #[inline]
-    pub fn as_user(&self) -> Users {
-        Users::only(self.timeline.clone())
+    pub fn claim(&self, users: &mut Users) {
+        users.reset_to(&self.timeline);
     }
 
     /// Makes its later work wait for all that `users` have been given. It makes the context current.

@@ -25,21 +25,17 @@ pub(in crate::device) struct Users {
 }
 
 impl Users {
+    /// Makes it a record of new memory, which `user` alone has. If it named that stream already, the
+    /// stream's references are not counted down and up again.
     #[inline]
-    pub(super) fn only(user: Arc<Timeline>) -> Self {
-        Self {
-            writer: Some(User(user, UNKNOWN)),
-            readers: SmallVec::new(),
+    pub(super) fn reset_to(&mut self, user: &Arc<Timeline>) {
+        match &mut self.writer {
+            Some(User(writer, used)) if Arc::ptr_eq(writer, user) => *used = UNKNOWN,
+            writer => *writer = Some(User(user.clone(), UNKNOWN)),
         }
-    }
-
-    /// Makes it a record of new memory, if it names `stream` alone. That saves counting the
-    /// stream's references down and up again.
-    #[inline]
-    pub fn renewed(mut self, stream: u64) -> Option<Self> {
-        let User(writer, used) = self.writer.as_mut()?;
-        *used = UNKNOWN;
-        (writer.id == stream && self.readers.is_empty()).then_some(self)
+        if !self.readers.is_empty() {
+            self.readers.clear();
+        }
     }
 
     #[inline]

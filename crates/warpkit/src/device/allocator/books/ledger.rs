@@ -43,6 +43,8 @@ type Key = (u64, bool);
 pub struct Ledger<S: Strategy, W: Work> {
     strategy: S,
     lanes: FxHashMap<Key, (Lane, W)>,
+    /// A stream and its own lane, which is known to wait for it. This saves looking the lane up.
+    last_filed: Option<(u64, Lane)>,
     /// The blocks last freed, each with the stream that alone used it. A call that is repeated asks
     /// for these very sizes again, and gets them with no splitting or merging.
     recent: Vec<(Extent, u64, W)>,
@@ -56,6 +58,7 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
         Self {
             strategy,
             lanes: FxHashMap::default(),
+            last_filed: None,
             recent: Vec::new(),
             unused_lanes: Vec::new(),
             joined: 0,
@@ -65,14 +68,15 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
 
     /// A block for work that `stream` is given from now on, or `None` if there is no room.
     /// `follow` makes that work wait for other streams', and tells whether it could.
-    /// A block that `stream` has just freed comes with its record.
+    /// A block that `stream` has just freed leaves its record in `record`.
     #[inline]
     pub fn allocate(
         &mut self,
         bytes: usize,
         stream: u64,
         follow: &dyn Fn(&W) -> bool,
-    ) -> Result<Option<(Extent, Option<W>)>> {
+        record: &mut W,
+    ) -> Result<Option<Extent>> {
         if bytes > LARGEST_BUDGET {
             return Ok(None);
         }
@@ -85,7 +89,8 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
         if let Some(at) = self.recent.iter().rposition(is_same) {
             let (extent, _, work) = self.recent.swap_remove(at);
             self.tally.add(size);
-            return Ok(Some((extent, Some(work))));
+            *record = work;
+            return Ok(Some(extent));
         }
         self.file_recent();
         if self.joined >= TIDY_AFTER {
@@ -95,18 +100,17 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
             Some(extent) => Some(extent),
             None => self.search(size, stream, follow)?,
         };
-        Ok(extent
-            .inspect(|_| self.tally.add(size))
-            .map(|it| (it, None)))
+        Ok(extent.inspect(|_| self.tally.add(size)))
     }
 
     /// Takes back a block that `stream` asked for, and that `work` may still be using.
+    /// It may keep `work`, and leave it empty.
     #[inline]
-    pub fn free(&mut self, extent: Extent, stream: u64, work: W) {
+    pub fn free(&mut self, extent: Extent, stream: u64, work: &mut W) {
         self.tally.remove(extent.bytes);
         match self.recent.len() < RECENT && work.is_only(stream) {
-            true => self.recent.push((extent, stream, work)),
-            false => self.file(extent, stream, &work),
+            true => self.recent.push((extent, stream, std::mem::take(work))),
+            false => self.file(extent, stream, work),
         }
     }
 
@@ -122,10 +126,17 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
         if work.is_empty() {
             return self.strategy.put(extent, IDLE);
         }
-        let (key, count) = ((stream, !work.is_only(stream)), self.lanes.len());
+        let is_own = work.is_only(stream);
+        if is_own && let Some(lane) = self.remembered_lane(stream) {
+            return self.strategy.put(extent, lane);
+        }
+        let (key, count) = ((stream, !is_own), self.lanes.len());
         let (lane, known) = (self.lanes.entry(key))
             .or_insert_with(|| (self.unused_lanes.pop().unwrap_or(count + 1), W::default()));
         self.joined += usize::from(known.absorb(work));
+        if is_own {
+            self.last_filed = Some((stream, *lane));
+        }
         self.strategy.put(extent, *lane);
     }
 
@@ -147,7 +158,13 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
 
     #[inline]
     fn lane_of(&self, stream: u64) -> Lane {
-        self.lanes.get(&(stream, false)).map_or(IDLE, |it| it.0)
+        let look_up = || self.lanes.get(&(stream, false)).map_or(IDLE, |it| it.0);
+        self.remembered_lane(stream).unwrap_or_else(look_up)
+    }
+
+    #[inline]
+    fn remembered_lane(&self, stream: u64) -> Option<Lane> {
+        self.last_filed.filter(|it| it.0 == stream).map(|it| it.1)
     }
 
     #[inline]
@@ -227,6 +244,7 @@ impl<S: Strategy, W: Work> Ledger<S, W> {
     }
 
     fn settle_if(&mut self, is_done: impl Fn(Key, usize, &mut W) -> bool) {
+        self.last_filed = None;
         self.lanes.retain(|&key, (lane, work)| {
             let free_bytes = self.strategy.free_bytes(*lane);
             let settles = free_bytes == 0 || is_done(key, free_bytes, work);
